@@ -1,0 +1,121 @@
+"""One function for each command. Each imports what it needs, to start quickly."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+from .. import files
+from ..errors import UsageError
+from ..report import diff as diffs
+from ..report import exports, summary
+from ..report import merge as merging
+from ..report.model import Report
+from ..settings import Settings
+from ..text import count, printable
+from . import terminal
+
+_SELECTION = ("suites", "cases", "filter", "jobs", "cache")
+_RUNNING = ("runtimes", "timeout", "memory_limit")
+
+
+def _given(options: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names}
+
+
+def _warn(message: str) -> None:
+    print(f"onnx-coverage: warning: {printable(message)}", file=sys.stderr)
+
+
+def run(options: Namespace) -> int:
+    from ..runner.measure import measure, unreadable
+    from ..runner.session import Session
+
+    tolerances: dict[str, dict[str, Any]] = {}
+    for pattern, bounds in options.tolerance or ():
+        tolerances.setdefault(pattern, {}).update(bounds)
+    settings = Settings.create(**_given(options, *_SELECTION, *_RUNNING, "shard"), tolerances=tolerances)
+    baseline = Report.load(options.baseline) if options.baseline else None
+    if options.output:
+        files.require_writable(options.output)
+    with Session(settings) as session:
+        report = measure(session)
+    changes = diffs.diff(baseline, report, session.elsewhere) if baseline else None
+    failed = bool(changes and changes.regressed)
+    if options.output and failed and options.output.resolve() == options.baseline.resolve():
+        _warn(f"{options.output} is the baseline, so the regressed report does not replace it")
+    elif options.output:
+        report.save(options.output)
+    for warning in unreadable(report):
+        _warn(warning)
+    terminal.show(terminal.summary_lines(report))
+    if changes:
+        terminal.show(["", *terminal.diff_lines(changes)])
+    for column in report.runtimes if options.fail_under and report.cases else ():
+        counted = summary.tally(summary.rated_cases(report), column.label)
+        if counted.percent < options.fail_under:
+            terminal.show([f"{column.label} passes {counted.percent:.2f}%, under {options.fail_under:g}%."])
+            failed = True
+    return int(failed)
+
+
+def cases(options: Namespace) -> int:
+    from ..runner import extract
+    from ..runner.session import Session
+
+    with Session(Settings.create(**_given(options, *_SELECTION))) as session:
+        selected = session.select()
+        for found in selected:
+            if found.problem and (options.write or found.case.cell is None):
+                _warn(f"case {found.case.name} is invalid: {found.problem}")
+        if options.python:
+            sys.stdout.buffer.write(extract.script(session, selected).encode())
+        elif options.write:
+            written = extract.write_folders(session, selected, options.write)
+            terminal.show([f"Wrote {count(written, 'case')} to {options.write}"])
+        else:
+            terminal.show(terminal.table([[c.name, c.suite, c.domain, c.op] for _, c, _ in selected]))
+    return 0
+
+
+def site(options: Namespace) -> int:
+    from ..site.standalone import build_site
+
+    build_site(options.reports, options.history or [], options.output)
+    terminal.show([f"Wrote {options.output / 'index.html'}"])
+    return 0
+
+
+def diff(options: Namespace) -> int:
+    old, new = Report.load(options.old), Report.load(options.new)
+    if new.shard and new.shard.count > 1 and not old.shard:
+        raise UsageError(f"{options.new} is one shard of {new.shard.count}; merge the shards first")
+    changes = diffs.diff(old, new)
+    terminal.show(terminal.diff_lines(changes))
+    return int(changes.regressed)
+
+
+def merge(options: Namespace) -> int:
+    report = merging.merge([Report.load(path) for path in options.reports])
+    report.save(options.output)
+    terminal.show(terminal.summary_lines(report))
+    return 0
+
+
+def export(options: Namespace) -> int:
+    content = exports.export(Report.load(options.report), options.format, options.column)
+    if options.output and options.output.resolve() == options.report.resolve():
+        raise UsageError(f"{options.output} is the report itself; choose another output")
+    if options.output and str(options.output) != "-":
+        files.write(options.output, content)
+    else:
+        sys.stdout.buffer.write(content)
+    return 0
+
+
+def check(options: Namespace) -> int:
+    from ..diagnose.check import check
+
+    given = _given(options, *_RUNNING, "inputs", "write")
+    diagnosis = check(options.model, dims=dict(options.dim or ()), **given)
+    terminal.show([diagnosis.to_json()] if options.json else diagnosis.lines())
+    return int(not diagnosis.ok)

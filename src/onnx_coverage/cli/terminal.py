@@ -1,0 +1,77 @@
+"""Reports and diffs as lines of text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..report.diff import Diff
+from ..report.model import CaseReport, Column, Report
+from ..report.summary import by_suite, causes, matrix_cases, rated_cases, suite_cases, tally, versions
+from ..text import count, one_line, shorten
+
+_EVERY_FAILURE = 15  # up to this many in a column are listed one by one
+_CAUSES = 5
+_UNALARMING = 20  # lines under a heading that is no regression
+
+
+def show(lines: Iterable[str]) -> None:
+    print("\n".join(map(one_line, lines)))
+
+
+def table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[str]:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    pads = [str.rjust if index in right else str.ljust for index in range(len(widths))]
+    return ["  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip() for row in cells]
+
+
+def summary_lines(report: Report) -> Iterator[str]:
+    shard = f", shard {report.shard.index}/{report.shard.count}" if report.shard else ""
+    yield f"{count(len(report.cases), 'case')}{shard}; {versions(report.columns)}"
+    for heading, cases in (("Scenario", suite_cases(report)), ("Support matrix", matrix_cases(report))):
+        if cases:
+            yield ""
+            yield from _rates(heading, cases, report.columns)
+    if len(suites := by_suite(suite_cases(report))) > 1:
+        rows = [[name, len(group), *(tally(group, c.label) for c in report.columns)] for name, group in suites.items()]
+        header = ["Suite", "Tests", *(column.title for column in report.columns)]
+        yield ""
+        yield from table([header, *rows], right=range(1, len(header)))
+    for column in report.columns:
+        yield from _failures(rated_cases(report), column)
+
+
+def _rates(heading: str, cases: Sequence[CaseReport], columns: Sequence[Column]) -> list[str]:
+    rows: list[Sequence[object]] = [[heading, "Passed", "Total", "Pass rate", ""]]
+    for column in columns:
+        counted = tally(cases, column.label)
+        others = counted.others.replace("invalid", "unknown") if cases[0].cell else counted.others
+        notes = [] if column.spec else [f"{counted.exact} exact"]
+        rows.append([column.title, counted.passed, counted.total, counted.rate, ", ".join(filter(None, [*notes, others]))])
+    return table(rows, right=(1, 2, 3))
+
+
+def _failures(cases: Sequence[CaseReport], column: Column) -> Iterator[str]:
+    found = causes(cases, column)
+    if not found:
+        return
+    yield from ("", f"Why cases fail: {column.title}")
+    failing = [case for cause in found for case in cause.cases]
+    if len(failing) <= _EVERY_FAILURE:
+        for case in failing:
+            result = case.results[column.label]
+            yield f"  {case.name}: {result.status}: {result.reason}"
+        return
+    yield from (f"{len(cause.cases):7,}  {shorten(cause.text, 100)}" for cause in found[:_CAUSES])
+    if rest := found[_CAUSES:]:
+        yield f"{sum(len(cause.cases) for cause in rest):7,}  with {count(len(rest), 'other cause')}"
+
+
+def diff_lines(changes: Diff) -> Iterator[str]:
+    sections = changes.sections()
+    for heading, lines in sections.items():
+        shown = lines if "regression" in heading.lower() else lines[:_UNALARMING]
+        yield f"{heading}: {len(lines):,}"
+        yield from (f"  {line}" for line in shown)
+        if len(shown) < len(lines):
+            yield f"  … and {len(lines) - len(shown):,} more"
+    if not changes.regressed:
+        yield "No regressions." if sections else "No changes."

@@ -1,0 +1,1 @@
+"""Questions about ONNX graphs, and the reference evaluator."""

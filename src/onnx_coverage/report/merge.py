@@ -1,0 +1,61 @@
+"""Joins the shards of a run, and columns measured in other places."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..errors import UsageError
+from .model import CaseReport, Column, Report, case_order
+from .summary import versions
+
+
+def merge(reports: Sequence[Report]) -> Report:
+    _require_all_shards(reports)
+    columns: dict[str, Column] = {}
+    cases: dict[tuple[str, str], CaseReport] = {}
+    for report in reports:
+        labels = {column.label: _place(column, columns) for column in report.columns}
+        for case in report.cases:
+            joined = cases.setdefault(case.id, replace(case, results={}))
+            for label, result in case.results.items():
+                first = joined.results.setdefault(labels[label], result)
+                if first.status != result.status:
+                    raise UsageError(
+                        f"conflict: {case.name} [{label}] is {first.status} in one report and {result.status} in another"
+                    )
+    ordered = sorted(columns.values(), key=lambda column: not column.spec)
+    for case in cases.values():
+        case.results = {c.label: case.results[c.label] for c in ordered if c.label in case.results}
+    platforms = dict.fromkeys(report.platform for report in reports if report.platform)
+    date = max(report.date for report in reports)
+    return Report(sorted(cases.values(), key=case_order), ordered, date, "; ".join(platforms))
+
+
+def _place(column: Column, columns: dict[str, Column]) -> str:
+    """Add a column unless it is there, and return its label."""
+    first = columns.setdefault(column.label, column)
+    if (first.spec, first.versions) == (column.spec, column.versions):
+        return column.label
+    if column.spec or first.spec:
+        raise UsageError(
+            f"conflict: the column {column.label!r} is {first.spec} ({versions([first])}) in one report and "
+            f"{column.spec} ({versions([column])}) in another; label one run, as in --runtime old={column.spec}"
+        )
+    # Shape inference by another onnx is another measurement, and users cannot label it.
+    suffix = f" ({versions([column])})"
+    return _place(replace(column, label=column.label + suffix, title=column.title + suffix), columns)
+
+
+def _require_all_shards(reports: Sequence[Report]) -> None:
+    runs = defaultdict(set)
+    for report in reports:
+        if shard := report.shard:
+            for column in report.runtimes:
+                runs[column.label, shard.count, shard.selection].add(shard.index)
+    for (label, count, _), present in runs.items():
+        if len(present) < count:
+            missing = [f"{index}/{count}" for index in range(1, min(count, 1000) + 1) if index not in present]
+            mixed = sum(other == label for other, _, _ in runs) > 1
+            hint = "; the others were split differently or from another selection of cases" if mixed else ""
+            raise UsageError(f"missing shards of {label}: {', '.join(missing)}{hint}")

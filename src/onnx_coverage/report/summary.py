@@ -1,0 +1,129 @@
+"""Pass rates, and failures grouped by cause."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result
+
+K = TypeVar("K")
+
+NOT_MEASURED = "not measured"
+
+
+class Tally(NamedTuple):
+    """One column over some cases. No case leaves `total`, not even one that was not measured."""
+
+    counts: dict[str, int]
+    total: int
+    exact: int
+
+    @property
+    def passed(self) -> int:
+        return self.counts.get("pass", 0)
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.passed / self.total if self.total else 0.0
+
+    @property
+    def rate(self) -> str:
+        """Rounding never shows 100.0% for less than all."""
+        return f"{self.percent if self.passed == self.total else min(self.percent, 99.9):.1f}%"
+
+    @property
+    def others(self) -> str:
+        return ", ".join(f"{n} {status}" for status, n in self.counts.items() if status != "pass")
+
+    def __str__(self) -> str:
+        return f"{self.passed} ({self.rate})"
+
+
+class Cause(NamedTuple):
+    column: Column
+    status: str
+    text: str
+    cases: list[CaseReport]
+
+
+def status_of(result: Result | None) -> str:
+    return result.status if result else NOT_MEASURED
+
+
+def tally(cases: Sequence[CaseReport], label: str) -> Tally:
+    results = [case.results.get(label) for case in cases]
+    counts = Counter(map(status_of, results))
+    ordered = {status: counts[status] for status in (*STATUSES, NOT_MEASURED) if counts[status]}
+    return Tally(ordered, len(cases), sum(1 for result in results if result and result.exact))
+
+
+def suite_cases(report: Report) -> list[CaseReport]:
+    """The cases behind the pass rates: all but the matrix's, which have their own summary."""
+    return [case for case in report.cases if case.suite != "matrix"]
+
+
+def matrix_cases(report: Report) -> list[CaseReport]:
+    return [case for case in report.cases if case.suite == "matrix"]
+
+
+def rated_cases(report: Report) -> list[CaseReport]:
+    """The cases behind a single figure, such as a badge's: the matrix only when there is nothing else."""
+    return suite_cases(report) or report.cases
+
+
+def grouped(cases: Iterable[CaseReport], key: Callable[[CaseReport], K]) -> dict[K, list[CaseReport]]:
+    groups = defaultdict(list)
+    for case in cases:
+        groups[key(case)].append(case)
+    return dict(groups)
+
+
+def by_suite(cases: Iterable[CaseReport]) -> dict[str, list[CaseReport]]:
+    return grouped(cases, lambda case: case.suite)
+
+
+def by_domain(cases: Iterable[CaseReport]) -> dict[str, list[CaseReport]]:
+    groups = grouped(cases, lambda case: case.domain)
+    return dict(sorted(groups.items(), key=lambda item: (item[0] != DEFAULT_DOMAIN, item[0])))
+
+
+def domain_title(domain: str) -> str:
+    return f"{domain} (default)" if domain == DEFAULT_DOMAIN else domain
+
+
+def cause_of(case: CaseReport, column: Column) -> str:
+    """What a failure shares with others; empty for a pass."""
+    result = case.results.get(column.label)
+    if result is None or result.passed:
+        return ""
+    if column.spec and result.status == "mismatch":
+        return f"{case.op} gives {result.cause or 'wrong results'}"
+    return result.cause or result.reason or result.status
+
+
+def causes(cases: Sequence[CaseReport], column: Column) -> list[Cause]:
+    """A column's failures, the commonest cause first."""
+    groups = grouped(cases, lambda case: cause_of(case, column))
+    found = [Cause(column, group[0].results[column.label].status, text, group) for text, group in groups.items() if text]
+    return sorted(found, key=lambda cause: (-len(cause.cases), cause.text))
+
+
+def versions(columns: Iterable[Column]) -> str:
+    found = (f"{package} {version}" for column in columns for package, version in column.versions.items())
+    return ", ".join(dict.fromkeys(found))
+
+
+def verdict_text(result: Result | None, column: Column) -> str:
+    """What a table cell says first."""
+    if result is None:
+        return NOT_MEASURED
+    if result.status in ("crash", "timeout", "invalid"):
+        return result.status
+    if not column.spec:
+        words = {"pass": "yes" if result.exact else "yes (partial)", "mismatch": "wrong", "error": "no"}
+        return words.get(result.status, result.status)
+    if result.status not in ("pass", "mismatch"):
+        return "n/a"
+    if result.max_abs_error is not None:
+        return f"{result.max_abs_error:.2e}"
+    return "random" if result.passed else result.cause or "wrong"

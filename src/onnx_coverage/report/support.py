@@ -1,0 +1,93 @@
+"""Reads the matrix suite's results as an operator's opsets and types."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .model import DEFAULT_DOMAIN, CaseReport, Report, Result
+from .summary import grouped, matrix_cases, status_of
+
+_TOO_NEW = re.compile(r"opset (\d+) is newer than")
+
+
+class Span(NamedTuple):
+    """One schema version on one runtime: from the opset it was measured at, to the last that selects it."""
+
+    first: int
+    last: int
+    statuses: dict[str, dict[str, str]]  # by type parameter, then by type
+
+    @property
+    def working(self) -> dict[str, list[str]]:
+        passing = {name: [t for t, s in types.items() if s == "pass"] for name, types in self.statuses.items()}
+        return {name: types for name, types in passing.items() if types}
+
+
+def cell_status(result: Result | None) -> str:
+    """A cell with no trustworthy case is unknown, which says nothing against the runtime."""
+    return "unknown" if result and result.status == "invalid" else status_of(result)
+
+
+def refused_opset(result: Result | None) -> int | None:
+    match = _TOO_NEW.match(result.reason) if result else None
+    return int(match[1]) if match else None
+
+
+def opset_range(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}\N{EN DASH}{last}"
+
+
+class Support:
+    def __init__(self, report: Report) -> None:
+        self.operators = dict(sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items()))
+        self._ceilings = {column.label: _ceiling(report.cases, column.label) for column in report.runtimes}
+
+    def spans(self, domain: str, op: str, label: str) -> list[Span]:
+        ceiling = self._ceilings.get(label) if domain == DEFAULT_DOMAIN else None
+        spans = []
+        for (first, last), cases in versions_of(self.operators.get((domain, op), [])).items():
+            statuses: dict[str, dict[str, str]] = {}
+            for case in cases:
+                assert case.cell is not None
+                statuses.setdefault(case.cell.parameter, {})[case.cell.type] = cell_status(case.results.get(label))
+            # A runtime that refuses the newest opsets refuses them for old operators too.
+            if ceiling and first < ceiling <= last:
+                refused = {name: dict.fromkeys(types, "unsupported") for name, types in statuses.items()}
+                spans += [Span(first, ceiling - 1, statuses), Span(ceiling, last, refused)]
+            else:
+                spans.append(Span(first, last, statuses))
+        return spans
+
+    def working(self, domain: str, op: str, label: str) -> list[tuple[str, dict[str, list[str]]]]:
+        """Opset ranges with the types that pass in them. Neighbours with the same types are joined."""
+        joined: list[Span] = []
+        for span in self.spans(domain, op, label):
+            if joined and joined[-1].last + 1 == span.first and joined[-1].working == span.working:
+                joined[-1] = joined[-1]._replace(last=span.last)
+            elif span.working:
+                joined.append(span)
+        return [(opset_range(span.first, span.last), span.working) for span in joined]
+
+    def older_opsets(self, case: CaseReport, label: str) -> str:
+        """For a case refused only for its opset: the opsets at which its operator passes."""
+        if refused_opset(case.results.get(label)) is None:
+            return ""
+        ranges: list[list[int]] = []
+        for span in self.spans(case.domain, case.op, label):
+            if span.working and ranges and ranges[-1][1] + 1 == span.first:
+                ranges[-1][1] = span.last
+            elif span.working:
+                ranges.append([span.first, span.last])
+        return ", ".join(opset_range(first, last) for first, last in ranges)
+
+
+def versions_of(cases: Sequence[CaseReport]) -> dict[tuple[int, int], list[CaseReport]]:
+    """An operator's matrix cases by their range of opsets, oldest first."""
+    cells = [case for case in cases if case.cell]
+    groups = grouped(cells, lambda case: (case.opset or case.cell.version, case.cell.until) if case.cell else (0, 0))
+    return dict(sorted(groups.items()))
+
+
+def _ceiling(cases: Iterable[CaseReport], label: str) -> int | None:
+    opsets = (refused_opset(case.results.get(label)) for case in cases if case.domain == DEFAULT_DOMAIN)
+    return min(filter(None, opsets), default=None)

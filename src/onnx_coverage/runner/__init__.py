@@ -1,0 +1,1 @@
+"""From settings to a report: planning, worker processes and the cache."""

@@ -1,0 +1,50 @@
+"""What the planner asks of workers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+
+from .. import files
+from ..cases.catalog import Entry, Group
+from ..cases.folders import case_files
+from ..report.model import Result, Tolerance
+from ..runtimes.opening import open_runtime
+from ..scenarios import execution, shapes
+from ..scripts.case import to_python
+from ..settings import RuntimeSpec
+from .store import store_at
+
+
+def prepare(specs: Sequence[RuntimeSpec] = ()) -> None:
+    for spec in specs:
+        open_runtime(spec)
+
+
+def identify(scenario: RuntimeSpec | str) -> tuple[str, dict[str, str]]:
+    """A column's device and versions."""
+    if isinstance(scenario, str):
+        return "", {"onnx": onnx.__version__}
+    runtime = open_runtime(scenario)
+    return runtime.device, runtime.versions() | {"onnx": onnx.__version__}
+
+
+def describe(cache: str, group: Group) -> list[Entry]:
+    return store_at(cache).entries(group)
+
+
+def measure(cache: str, group: Group, name: str, scenario: RuntimeSpec | str, tolerance: Tolerance) -> Result:
+    case = store_at(cache).case(group, name)
+    if case.problem:  # it was readable when it was listed
+        return Result("invalid", reason=case.describe(group.suite).problem)
+    if isinstance(scenario, str):
+        return shapes.grade(case, dynamic=scenario == "dynamic_shapes")
+    return execution.execute(open_runtime(scenario), case, tolerance)
+
+
+def write_case(cache: str, group: Group, name: str, folder: Path) -> None:
+    files.publish(folder, case_files(store_at(cache).case(group, name)))
+
+
+def script(cache: str, group: Group, name: str) -> str:
+    return to_python(store_at(cache).case(group, name))

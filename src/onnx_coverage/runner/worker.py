@@ -1,0 +1,57 @@
+"""The loop that a worker process runs."""
+
+import gc
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+import warnings
+from functools import cache
+from importlib import import_module
+from typing import Any, BinaryIO
+
+from ..errors import UsageError
+
+
+@cache
+def _resolve(name: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(import_module(f"..{module}", __package__), function)
+
+
+def _receive(requests: BinaryIO, batches: "queue.SimpleQueue[Any]") -> None:
+    try:
+        while True:
+            batches.put(pickle.load(requests))
+    finally:
+        os._exit(0)  # the main process is gone
+
+
+def main() -> None:
+    # Runtimes read and write the standard streams, so the conversation moves to private descriptors.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    warnings.simplefilter("ignore")
+    gc.set_threshold(20_000)  # imports and protobuf make many objects and few cycles
+    batches: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(requests, batches), daemon=True).start()
+    while True:
+        for name, arguments in batches.get():
+            try:
+                answer = True, _resolve(name)(*arguments)
+            except UsageError as error:
+                answer = False, UsageError(str(error))
+            except OSError as error:
+                answer = False, UsageError(f"a worker cannot use its files: {error}")
+            except Exception:  # our own fault: never to be mistaken for a verdict
+                answer = False, RuntimeError(f"{name}{arguments} failed in a worker:\n{traceback.format_exc()}")
+            answers.write(pickle.dumps(answer))
+            answers.flush()

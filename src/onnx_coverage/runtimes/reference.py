@@ -1,0 +1,27 @@
+"""onnx's reference evaluator, unmended: its faults are what this column measures."""
+
+import re
+from collections.abc import Sequence
+
+import onnx
+from onnx.reference import ReferenceEvaluator
+
+from ..report.model import Status
+from . import base
+
+
+class Runtime(base.Runtime):
+    def versions(self) -> dict[str, str]:
+        return {"onnx": onnx.__version__}
+
+    def load(self, model: base.Model, fed: Sequence[str]) -> base.Session:
+        evaluator = ReferenceEvaluator(model.whole())
+        return lambda inputs: evaluator.run(None, inputs)
+
+    def explain(self, error: Exception, model: base.Model) -> tuple[Status, str]:
+        if match := re.search(r"No (?:registered )?implementation for operator '(\w+)'", str(error)):
+            return "unsupported", f"{match[1]} is not implemented at this opset"
+        # The evaluator wraps errors in one that lists Python types; the first one says what went wrong.
+        while isinstance(error.__cause__, Exception):
+            error = error.__cause__
+        return super().explain(error, model)

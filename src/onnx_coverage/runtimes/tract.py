@@ -1,0 +1,34 @@
+"""tract, through its Python binding."""
+
+import re
+from collections.abc import Sequence
+
+import tract
+
+from ..report.model import Status
+from ..values.types import Value
+from . import base
+
+
+class Runtime(base.Runtime):
+    def versions(self) -> dict[str, str]:
+        return {"tract": tract.version()}
+
+    def load(self, model: base.Model, fed: Sequence[str]) -> base.Session:
+        model = model.positional(fed)
+        runnable = tract.onnx().load(model.file()).into_model().into_runnable()
+        base.require_tensors(model, "tract")
+
+        def run(inputs: dict[str, Value]) -> object:
+            return [output.to_numpy() for output in runnable.run([inputs[name] for name in fed])]
+
+        return run
+
+    def explain(self, error: Exception, model: base.Model) -> tuple[Status, str]:
+        message = str(error)
+        if re.search(r"Unsupported DatumType in the public API|is not a valid DatumType", message):
+            return "skipped", f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}"
+        if match := re.search(r"Unimplemented\((\w+)\)", message):
+            return "unsupported", f"{match[1]} is not implemented"
+        # The innermost cause comes last.
+        return base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())

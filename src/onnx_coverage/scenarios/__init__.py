@@ -1,0 +1,1 @@
+"""What is asked of each case: execution, and static and dynamic shape inference."""

@@ -1,0 +1,72 @@
+"""Runs a case on a runtime and compares its outputs."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..cases.case import Case, DataSet
+from ..graphs.randomness import random_outputs
+from ..report.model import Result, Tolerance
+from ..runtimes.base import CannotStartError, Model, Runtime, VerdictError
+from ..text import one_line
+from ..values.compare import Difference, combine, compare_outputs
+from ..values.types import map_arrays
+from .messages import failure
+
+
+class FailedError(Exception):
+    """The runtime gave no outputs."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> Iterator[object]:
+    """The runtime's outputs for each data set. Raises `FailedError`."""
+    model = Model(case.model, case.model_file if case.by_path else None)
+    sessions = {}
+    try:
+        for data in data_sets:
+            fed = tuple(data.inputs)
+            if fed not in sessions:
+                sessions[fed] = runtime.load(model, fed)
+            # Copies: a runtime that writes to its inputs must not change the case.
+            yield sessions[fed](map_arrays(np.array, data.inputs))
+    except CannotStartError:
+        raise
+    except VerdictError as error:
+        raise FailedError(failure(error.status, str(error))) from error
+    except MemoryError as error:
+        raise FailedError(failure("crash", "it ran out of memory", str(error))) from error
+    except Exception as error:
+        raise FailedError(failure(*runtime.explain(error, model), str(error))) from error
+
+
+def judge(case: Case, data: DataSet, got: object, tolerance: Tolerance) -> Difference:
+    """The one verdict on a data set's outputs, for the site and the library alike."""
+    random = random_outputs(case.model, data.inputs)
+    difference = compare_outputs(case.output_names, data.outputs, got, tolerance, random)
+    if random and not difference.kind:
+        return difference._replace(reason="random outputs: only their types and shapes are compared")
+    return difference
+
+
+def execute(runtime: Runtime, case: Case, tolerance: Tolerance) -> Result:
+    differences = []
+    try:
+        for data, got in zip(case.data_sets, outputs_of(runtime, case, case.data_sets), strict=True):
+            difference = judge(case, data, got, tolerance)
+            if difference.kind and len(case.data_sets) > 1:
+                difference = difference._replace(reason=f"{data.name}: {difference.reason}")
+            differences.append(difference)
+    except FailedError as error:
+        return error.result
+    overall = combine(differences)
+    if not overall.kind:
+        return Result("pass", overall.error, reason=max(difference.reason for difference in differences))
+    return mismatch(overall, f"; compared with {case.oracle}" if case.oracle else "")
+
+
+def mismatch(difference: Difference, remark: str = "") -> Result:
+    reason = one_line(difference.reason + remark)
+    return Result("mismatch", difference.error, None, reason, f"wrong {difference.kind}", worst=difference.worst)

@@ -1,0 +1,182 @@
+"""What to measure. The command line, `conf.py` and `run()` all build one `Settings`."""
+
+import math
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec import Struct
+
+from .errors import UsageError, unknown
+from .report.model import SHAPE_SCENARIOS, SUITES
+from .runtimes import ADAPTERS, BACKEND, Adapter
+
+DEFAULT_SUITES = ("node", "simple", "extra")
+DEFAULT_TIMEOUT = 60.0
+
+PathLike = str | os.PathLike[str]
+
+
+class RuntimeSpec(Struct, frozen=True):
+    """A parsed `[LABEL=]NAME[,option=value]...`."""
+
+    label: str
+    name: str
+    options: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def parse(cls, text: str, base: Path) -> Self:
+        head, *pairs = (part.strip() for part in text.split(","))
+        label, _, name = (part.strip() for part in head.rpartition("="))
+        if not re.fullmatch(r"\w+(\.\w+)*(:[\w.]+)?", name):
+            raise UsageError(f"runtime {text!r} is not of the form [LABEL=]NAME[,option=value]...")
+        if label in SHAPE_SCENARIOS or not label.isprintable():
+            raise UsageError(f"{label!r} cannot be the label of a runtime")
+        adapter = ADAPTERS.get(name, BACKEND)
+        options = {}
+        for pair in pairs:
+            option, _, value = (part.strip() for part in pair.partition("="))
+            if not value:
+                raise UsageError(f"runtime {text!r}: write {pair!r} as option=value")
+            if adapter.options is not None and option not in adapter.options:
+                raise unknown(f"{name} option", option, adapter.options)
+            if option in adapter.paths:  # workers run in another folder
+                local = base / Path(value).expanduser()
+                value = str(Path(local if local.exists() else shutil.which(value) or local).absolute())
+            options[option] = value
+        return cls(label or name, name, tuple(sorted(options.items())))
+
+    @property
+    def adapter(self) -> Adapter:
+        return ADAPTERS.get(self.name, BACKEND)
+
+    def having(self, **options: str) -> "RuntimeSpec":
+        return RuntimeSpec(self.label, self.name, tuple(sorted((dict(self.options) | options).items())))
+
+    def __str__(self) -> str:
+        """The SPEC without its label, and without this machine's paths."""
+        shown = (
+            f"{option}=./{Path(value).name}" if Path(value).is_absolute() else f"{option}={value}"
+            for option, value in self.options
+        )
+        return ",".join([self.name, *shown])
+
+
+class Loosening(Struct, frozen=True):
+    """The least tolerances of the cases whose name matches."""
+
+    pattern: re.Pattern[str]
+    rtol: float = 0.0
+    atol: float = 0.0
+
+
+class Settings(Struct, frozen=True):
+    suites: tuple[str, ...]
+    cases: tuple[Path, ...]
+    runtimes: tuple[RuntimeSpec, ...]
+    filter: re.Pattern[str]
+    tolerances: tuple[Loosening, ...]
+    jobs: int
+    timeout: float
+    memory_limit: float | None
+    cache: bool
+    shard: tuple[int, int] | None
+
+    @classmethod
+    def create(
+        cls,
+        base: Path = Path(),
+        /,
+        *,
+        suites: Sequence[str] | None = None,
+        cases: Sequence[PathLike] | None = None,
+        runtimes: Sequence[str] | None = None,
+        filter: str | None = None,
+        tolerances: Mapping[str, Mapping[str, float]] | None = None,
+        jobs: int | None = None,
+        timeout: float | None = None,
+        memory_limit: float | None = None,
+        cache: bool = True,
+        shard: str | None = None,
+    ) -> Self:
+        """Validate what a user gave. Relative paths start at `base`."""
+        folders = tuple((base / Path(case).expanduser()).absolute() for case in listed("cases", cases))
+        for folder in folders:
+            if not folder.is_dir():
+                raise UsageError(f"cases: {folder} {'is not a folder' if folder.exists() else 'does not exist'}")
+        chosen = listed("suites", suites) or (() if folders else DEFAULT_SUITES)
+        for suite in chosen:
+            if suite not in SUITES:
+                raise unknown("suite", suite, SUITES)
+        specs = [RuntimeSpec.parse(text, base) for text in listed("runtimes", runtimes) or ["onnxruntime"]]
+        labels = [spec.label for spec in specs]
+        for label in labels:
+            if labels.count(label) > 1:
+                raise UsageError(f"two runtimes are labelled {label!r}; tell them apart with LABEL=NAME")
+        if not isinstance(cache, bool):
+            raise UsageError(f"cache must be True or False, not {cache!r}")
+        return cls(
+            suites=tuple(suite for suite in SUITES if suite in chosen),
+            cases=folders,
+            runtimes=tuple(specs),
+            filter=_pattern(filter or ""),
+            tolerances=_loosenings(tolerances or {}),
+            jobs=_usable_cpus() if jobs is None else math.ceil(_positive("jobs", jobs)),
+            timeout=DEFAULT_TIMEOUT if timeout is None else _positive("timeout", timeout),
+            memory_limit=None if memory_limit is None else _positive("memory limit", memory_limit),
+            cache=cache,
+            shard=None if shard is None else _shard(shard),
+        )
+
+
+def listed(option: str, value: object) -> list[str]:
+    """An option that takes a list of texts or paths."""
+    if value is None:
+        return []
+    if isinstance(value, str | os.PathLike):
+        raise UsageError(f"{option} must be a list: write [{os.fspath(value)!r}]")
+    if not isinstance(value, list | tuple) or not all(isinstance(item, str | os.PathLike) for item in value):
+        raise UsageError(f"{option} must be a list of strings, not {value!r}")
+    return [os.fspath(item) for item in value]
+
+
+def _usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _positive(option: str, value: Any) -> float:
+    try:
+        if 0 < float(value) < math.inf:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(f"{option} must be a number above 0, not {value!r}")
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except (re.error, TypeError) as error:
+        raise UsageError(f"{text!r} is not a regular expression: {error}") from error
+
+
+def _loosenings(tolerances: object) -> tuple[Loosening, ...]:
+    if not isinstance(tolerances, Mapping) or not all(isinstance(v, Mapping) for v in tolerances.values()):
+        raise UsageError(f"tolerances must look like {{'dft': {{'atol': 1e-3}}}}, not {tolerances!r}")
+    for bounds in tolerances.values():
+        for name in bounds.keys() - {"rtol", "atol"}:
+            raise unknown("tolerance", name, ["rtol", "atol"])
+    return tuple(
+        Loosening(_pattern(text), **{name: _positive(name, v) for name, v in bounds.items() if v != 0})
+        for text, bounds in tolerances.items()
+    )
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", str(text))
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise UsageError(f"shard must be I/N with I from 1 to N, not {text!r}")
+    return int(match[1]), int(match[2])

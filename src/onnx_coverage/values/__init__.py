@@ -1,0 +1,1 @@
+"""Tensors, sequences, maps and optionals: their types, their files and their comparison."""

@@ -2,23 +2,24 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import ModelProto
+from onnx import ModelProto, ValueInfoProto
 
 from ..errors import UsageError
 from ..graphs.walk import positional
 from ..report.model import Status
-from ..values.types import ELEMENT_NAMES, Value, dtype_of, is_narrow, kind_of, type_text
+from ..values.types import ELEMENT_NAMES, Value, dtype_of, is_narrow, kind_of
 
 Session = Callable[[dict[str, Value]], object]
 
 _DECLINES = re.compile(
     r"not (yet |currently )?(supported|implemented)|unsupported|unimplemented|(does ?n.t|not) support"
-    r"|only (supports?|implemented)|supports? only|is supported only",
+    r"|only (supports?|supported|implemented)|supports? only|is supported only"
+    r"|(must be|to be|needs? to be|expect(ed)?|only if)\b.{0,20}\bconst(ant)?\b|must be a known|input is variable",
     re.IGNORECASE,
 )
 
@@ -33,6 +34,10 @@ class Model(NamedTuple):
             return self.path
         Path("model.onnx").write_bytes(self.proto.SerializeToString())
         return Path("model.onnx").absolute()
+
+    @property
+    def values(self) -> list[ValueInfoProto]:
+        return [*self.proto.graph.input, *self.proto.graph.output]
 
     def whole(self) -> ModelProto:
         """The model for a runtime that takes only a message."""
@@ -72,6 +77,10 @@ class Runtime(ABC):
     def load(self, model: Model, fed: Sequence[str]) -> Session:
         """A function from the inputs named in `fed` to the list of outputs."""
 
+    def message(self, error: Exception) -> str:
+        """The full text of something that the runtime raised, without what varies between runs."""
+        return str(error)
+
     def explain(self, error: Exception, model: Model) -> tuple[Status, str]:
         """The status for something that the runtime raised, and its gist."""
         lines = [line.strip() for line in str(error).splitlines() if line.strip()]
@@ -85,18 +94,15 @@ def classify(error: Exception, gist: str) -> tuple[Status, str]:
     return "unsupported" if declined else "error", gist
 
 
-def require_tensors(model: Model, binding: str, *, narrow: bool = False, strings: bool = False) -> None:
-    """Skip a model whose inputs or outputs the binding has no way to carry."""
-    for value in (*model.proto.graph.input, *model.proto.graph.output):
-        name = ELEMENT_NAMES.get(value.type.tensor_type.elem_type, "undefined")
-        if kind_of(value.type) not in ("tensor", ""):
-            what = f"{type_text(value.type).partition('(')[0]} values"
-        elif name != "undefined" and not _carries(dtype_of(name), narrow, strings):
-            what = f"{name} tensors"
-        else:
-            continue
-        raise VerdictError("skipped", f"{binding}'s Python binding cannot carry {what}")
+def require_tensors(values: Iterable[ValueInfoProto], binding: str, carries: Callable[[np.dtype[Any]], bool]) -> None:
+    """Skip a case with values that the binding has no way to carry."""
+    for value in values:
+        kind, name = kind_of(value.type), ELEMENT_NAMES.get(value.type.tensor_type.elem_type, "undefined")
+        if kind not in ("tensor", "") or (name != "undefined" and not carries(dtype_of(name))):
+            what = f"{name} tensors" if kind == "tensor" else f"{kind} values"
+            raise VerdictError("skipped", f"{binding}'s Python binding cannot carry {what}")
 
 
-def _carries(dtype: np.dtype[np.generic], narrow: bool, strings: bool) -> bool:
-    return narrow if is_narrow(dtype) else strings if dtype.kind == "O" else dtype.kind != "c"
+def is_plain(dtype: np.dtype[Any]) -> bool:
+    """numpy's own booleans, integers and real floats, which every binding carries."""
+    return dtype.kind in "biuf" and not is_narrow(dtype)

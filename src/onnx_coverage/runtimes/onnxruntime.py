@@ -10,7 +10,7 @@ import onnxruntime as ort
 from ..errors import UsageError, unknown
 from ..graphs.walk import opsets_of
 from ..report.model import Status
-from ..values.types import Value, type_text
+from ..values.types import Value
 from . import base
 from .ort_route import plain, route
 from .ort_values import from_ort_value, to_ort_value
@@ -84,9 +84,8 @@ class Runtime(base.Runtime):
         # Before IR 4 an initializer had to be listed as an input, so onnxruntime lets nobody override it.
         session = self._session(model.positional(fed) if model.proto.ir_version < 4 else model)
         output_types = [output.type for output in session.get_outputs()]
-        for value in model.proto.graph.input:
-            if "complex" in type_text(value.type):
-                raise base.VerdictError("skipped", "onnxruntime's Python binding cannot carry complex tensors")
+        tensors = (value for value in model.proto.graph.input if value.type.HasField("tensor_type"))
+        base.require_tensors(tensors, "onnxruntime", lambda dtype: dtype.kind != "c")
 
         def run(inputs: dict[str, Value]) -> object:
             way = route(inputs, output_types)
@@ -102,9 +101,10 @@ class Runtime(base.Runtime):
         if match := re.search(r"Failed to construct locale with name:\s*([^:]+)", message):
             return "skipped", f"this machine lacks the locale {match[1]}"
         opset = opsets_of(model.proto).get("", 7)
+        if opset < 7 and re.search("NOT_IMPLEMENTED|InsertedPrecisionFreeCast", message):
+            return "unsupported", f"opset {opset} is older than this runtime supports"
         for pattern, gist in _REFUSALS.items():
             if match := re.search(pattern, message):
-                too_old = f"opset {opset} is older than this runtime supports"
-                return "unsupported", too_old if opset < 7 else match.expand(gist)
+                return "unsupported", match.expand(gist)
         status, gist = base.classify(error, _NOISE.sub("", message.strip().partition("\n")[0]))
         return "unsupported" if "NOT_IMPLEMENTED" in message else status, gist

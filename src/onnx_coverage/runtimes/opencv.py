@@ -23,13 +23,20 @@ class Runtime(base.Runtime):
         # A refused model comes back as an empty network, which only setInput would complain of.
         if network.empty():
             raise base.VerdictError("unsupported", "OpenCV's importer refuses the model")
-        base.require_tensors(model, "OpenCV")
-        outputs = [output.name for output in model.proto.graph.output]
+        base.require_tensors(model.values, "OpenCV", lambda dtype: dtype.kind not in "cO")
+        graph = model.proto.graph
 
         def run(inputs: dict[str, Value]) -> object:
             for name, value in inputs.items():
-                network.setInput(value, name)
-            return network.forward(outputs)
+                try:
+                    network.setInput(value, name)
+                except cv2.error as error:
+                    if "Overload resolution failed" in str(error):  # it takes only some narrow types
+                        base.require_tensors((v for v in graph.input if v.name == name), "OpenCV", base.is_plain)
+                    raise
+            outputs = network.forward([output.name for output in graph.output])
+            base.require_tensors(graph.output, "OpenCV", base.is_plain)  # narrow types come back widened
+            return outputs
 
         return run
 
@@ -37,4 +44,5 @@ class Runtime(base.Runtime):
         match = re.search(r"error: \(-?\d+:(.*?)\) (.*)", str(error), re.DOTALL)
         if not match:
             return super().explain(error, model)
-        return base.classify(error, f"{match[1]}: {' '.join(match[2].replace('> ', ' ').split())}")
+        said = re.sub(r"in function '[^']*'|^> ", " ", match[2], flags=re.MULTILINE)
+        return base.classify(error, f"{match[1]}: {' '.join(said.split())}")

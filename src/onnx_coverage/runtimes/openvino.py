@@ -25,8 +25,13 @@ _NARROW = {
 _REFUSALS = {
     r"No conversion rule found for operations: ([^\n]+)": r"no conversion rule for \1",
     r"Unsupported (?:data|element) type:? (\w+)": r"the type \1 is not supported",
+    r"Loading input model\nUnsupported type": "an element type is not supported",
 }
-_NOISE = re.compile(r"Exception from |Check '.*' failed at |^While validating |^FrontEnd API failed|^Model wasn't fully")
+_NOISE = re.compile(
+    r"Exception from |Check '.*' failed at |^(While validating|FrontEnd API failed|Model wasn't fully"
+    r"|Loading input model|Shape inference input shapes)"
+)
+_SERIAL = re.compile(r"\b([A-Z][A-Za-z0-9]+)_\d+\b")  # node names count all the nodes that a process has made
 
 
 class Runtime(base.Runtime):
@@ -42,7 +47,7 @@ class Runtime(base.Runtime):
         # Without the hint, a CPU that has bfloat16 computes float models in it.
         options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
         compiled = self._core.compile_model(graph, "CPU", options)
-        base.require_tensors(model, "OpenVINO", narrow=True, strings=True)
+        base.require_tensors(model.values, "OpenVINO", lambda dtype: dtype.kind != "c")
         names = _input_names(compiled.inputs, fed)
 
         def run(inputs: dict[str, Value]) -> object:
@@ -54,11 +59,14 @@ class Runtime(base.Runtime):
 
         return run
 
+    def message(self, error: Exception) -> str:
+        return _SERIAL.sub(r"\1", str(error))
+
     def explain(self, error: Exception, model: base.Model) -> tuple[Status, str]:
         for pattern, gist in _REFUSALS.items():
             if match := re.search(pattern, str(error)):
                 return "unsupported", match.expand(gist)
-        lines = [line.strip() for line in str(error).splitlines()]
+        lines = [line.strip() for line in self.message(error).splitlines()]
         telling = [line for line in lines if line and not line.startswith("--") and not _NOISE.search(line)]
         return base.classify(error, " ".join(telling[:1]) or next(filter(None, reversed(lines)), ""))
 

@@ -22,6 +22,9 @@ class Route(NamedTuple):
 
 def route(inputs: Mapping[str, Value], output_types: Sequence[str]) -> Route:
     """`output_types` are in onnxruntime's notation, such as 'seq(tensor(float))'."""
+    for value in inputs.values():
+        if isinstance(value, dict) and any(item.dtype != np.float32 or item.ndim for item in value.values()):
+            raise VerdictError("skipped", "onnxruntime's Python binding carries maps of float scalars only")
     narrow = [name for name, value in inputs.items() if any(is_narrow(a.dtype) for a in arrays_in(value))]
     packed_outputs = any(name in type_ for type_ in output_types for name in _NARROW_NAMES)
     packed = [name for name, value in inputs.items() if value is not None] if packed_outputs else narrow
@@ -37,7 +40,7 @@ def route(inputs: Mapping[str, Value], output_types: Sequence[str]) -> Route:
 def plain(value: Value) -> Value:
     """A value as `session.run` takes it: maps of Python scalars, and strings as objects."""
     if isinstance(value, dict):
-        return {key: item.item() if item.ndim == 0 else item for key, item in value.items()}
+        return {key: item.item() for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
     return value.astype(object) if value is not None and value.dtype.kind == "U" else value

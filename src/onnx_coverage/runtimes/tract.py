@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import tract
 
 from ..report.model import Status
-from ..values.types import Value
+from ..values.types import ELEMENT_NAMES, Value
 from . import base
 
 
@@ -17,7 +17,7 @@ class Runtime(base.Runtime):
     def load(self, model: base.Model, fed: Sequence[str]) -> base.Session:
         model = model.positional(fed)
         runnable = tract.onnx().load(model.file()).into_model().into_runnable()
-        base.require_tensors(model, "tract")
+        base.require_tensors(model.values, "tract", base.is_plain)
 
         def run(inputs: dict[str, Value]) -> object:
             return [output.to_numpy() for output in runnable.run([inputs[name] for name in fed])]
@@ -30,5 +30,9 @@ class Runtime(base.Runtime):
             return "skipped", f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}"
         if match := re.search(r"Unimplemented\((\w+)\)", message):
             return "unsupported", f"{match[1]} is not implemented"
+        if match := re.search(r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message):
+            return "unsupported", f"the type {match[1].lower() if match[1] else ELEMENT_NAMES[int(match[2])]} is not supported"
+        if "Neither sizes nor scales makes sense" in message:
+            return "unsupported", "Resize needs constant sizes or scales"
         # The innermost cause comes last.
         return base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())

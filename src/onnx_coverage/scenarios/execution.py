@@ -39,7 +39,7 @@ def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> It
     except MemoryError as error:
         raise FailedError(failure("crash", "it ran out of memory", str(error))) from error
     except Exception as error:
-        raise FailedError(failure(*runtime.explain(error, model), str(error))) from error
+        raise FailedError(failure(*runtime.explain(error, model), runtime.message(error))) from error
 
 
 def judge(case: Case, data: DataSet, got: object, tolerance: Tolerance) -> Difference:

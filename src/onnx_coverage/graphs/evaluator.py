@@ -8,6 +8,9 @@ from onnx.reference.op_run import OpRun
 
 from ..values.types import Value, dtype_of, leaf_type, ELEMENT_NAMES
 
+# Operators whose result depends on the types themselves, so that it cannot be computed in wider ones.
+TYPE_DRIVEN = ("BitCast", "Cast", "CastLike", "DequantizeLinear", "DequantizePacked", "Pack", "QuantizeLinear", "Unpack")
+
 
 class DictVectorizer(OpRun):
     """onnx's version fills gaps with the integer 0, which widens the result whatever the map's type."""

@@ -13,6 +13,8 @@ Value: TypeAlias = Any
 
 ELEMENT_NAMES = {number: name.lower() for name, number in TensorProto.DataType.items()}
 ELEMENT_TYPES = {name: number for number, name in ELEMENT_NAMES.items()}
+HALVES = ("float16", "bfloat16")
+REALS = (*HALVES, "float", "double")
 
 
 @cache

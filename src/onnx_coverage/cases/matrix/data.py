@@ -4,10 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ...values.types import Array, dtype_of, element_name, is_float, is_integer
+from ...values.types import REALS, Array, dtype_of, element_name, is_float, is_integer
 
-HALVES = ("float16", "bfloat16")
-REALS = (*HALVES, "float", "double")
 _CANDIDATES = (1, 3, -2, 2, 6, -1, 4, 0.5, -3, 5, 1.5, 7, 8, -4, 9)
 _WORDS = ("one", "two", "trois", "vier", "cinq", "six", "siete", "åtta")
 

@@ -10,9 +10,8 @@ import onnx
 from onnx.defs import OpSchema
 
 from ...report.model import Tolerance
-from ...values.types import arrays_in, dtype_of, element_name, is_integer
+from ...values.types import REALS, arrays_in, dtype_of, element_name, is_integer
 from ..case import Case, DataSet
-from .data import REALS
 from .retype import Changes, retype
 from .seed import Seed, allowed_types
 from .versions import UnmovableError, move, opset_for, vetoed

@@ -8,21 +8,19 @@ from functools import lru_cache
 import numpy as np
 from onnx import NodeProto, TypeProto, helper, numpy_helper
 
-from ...graphs.evaluator import ReferenceEvaluator
+from ...graphs.evaluator import TYPE_DRIVEN, ReferenceEvaluator
 from ...graphs.randomness import RANDOM_OPS
 from ...graphs.walk import subgraphs
 from ...values.compare import compare_outputs
-from ...values.types import ELEMENT_NAMES, ELEMENT_TYPES, Value, arrays_in, dtype_of, is_integer, leaf_type, map_arrays
-from .data import HALVES, UnfitError, convert, draw, relabel, settle
+from ...values.types import ELEMENT_NAMES, ELEMENT_TYPES, HALVES, Value, arrays_in, dtype_of, is_integer, leaf_type, map_arrays
+from .data import UnfitError, convert, draw, relabel, settle
 from .seed import Seed, is_finite
 
 _REFERENCE = "onnx's reference evaluator"
 _ATTEMPTS = 14
 # The attributes that choose an output's type.
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
-# Their result depends on the types themselves, so it cannot be computed in wider ones.
 _CASTS = ("Cast", "CastLike")
-_TYPE_DRIVEN = (*_CASTS, "BitCast", "QuantizeLinear", "DequantizeLinear", "Pack", "Unpack", "DequantizePacked")
 # Their result depends on the width of an integer even when the inputs' values stay the same.
 _WIDTH_DRIVEN = ("BitCast", "BitShift", "BitwiseNot", "Pack", "Unpack", "DequantizePacked")
 
@@ -38,7 +36,7 @@ def retype(seed: Seed, changes: Changes, settable: frozenset[str]) -> Seed | Non
     with np.errstate(all="ignore"):
         for inputs, outputs, oracle in _candidates(seed, dict(changes), settable):
             variant = replace(_rebuilt(seed, dict(changes), inputs, settable), outputs=outputs, oracle=oracle)
-            if variant.is_constant and not (seed.is_constant or seed.node.op_type in _WIDTH_DRIVEN):
+            if variant.is_constant and not (seed.is_constant or seed.node.op_type in (*_WIDTH_DRIVEN, *RANDOM_OPS)):
                 continue
             if seed.is_trivial or not variant.is_trivial:
                 return variant
@@ -66,7 +64,7 @@ def _candidates(
     if op not in _WIDTH_DRIVEN and before.isdisjoint(HALVES) and involved.isdisjoint(("bool", "complex64", "complex128")):
         with contextlib.suppress(UnfitError):
             inputs = converted(seed.inputs)
-            finish = convert if op in _TYPE_DRIVEN else settle
+            finish = convert if op in TYPE_DRIVEN else settle
             outputs = {k: map_arrays(lambda a, k=k: finish(a, elements[k]), v) for k, v in seed.outputs.items()}
             yield inputs, outputs, seed.oracle
     # A parameter that may be a string is only moved around, so any relabelling carries over to the outputs.
@@ -84,7 +82,7 @@ def _candidates(
     wide = {
         name: "double" if is_integer(element) else "float"
         for name, element in elements.items()
-        if op not in _TYPE_DRIVEN and (element in HALVES or (is_integer(element) and "float" in allows.get(name, ())))
+        if op not in TYPE_DRIVEN and (element in HALVES or (is_integer(element) and "float" in allows.get(name, ())))
     }
     computing = elements | wide
     for inputs in _inputs(seed, changed, elements, not any(map(seed.is_index, changed))):

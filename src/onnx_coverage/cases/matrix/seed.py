@@ -103,7 +103,8 @@ class Seed:
     @cached_property
     def has_negative_index(self) -> bool:
         numbers = [n for a in self.node.attribute for n in (a.i, *a.ints)]
-        indices = arrays_in([value for name, value in self.inputs.items() if self.is_index(name)])
+        called = {name: formal(self.schema.inputs, index).name for index, name in enumerate(self.node.input)}
+        indices = arrays_in([v for k, v in self.inputs.items() if self.is_index(k) or called.get(k) == "indices"])
         return min([0, *numbers, *(array.min(initial=0) for array in indices)]) < 0
 
     @cached_property

@@ -1,0 +1,1 @@
+"""Looks inside one model: per-operator hooks, and `check`."""

@@ -1,0 +1,151 @@
+"""What `check` asks and what it answers. Nothing here imports onnx."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from ..report.model import Result
+from ..text import count, shorten
+
+_SHOWN = 6  # names or findings on one screen; the JSON has all
+
+
+class Request(Struct, frozen=True):
+    model: str
+    inputs: str
+    dims: tuple[tuple[str, int], ...]
+    scratch: str
+
+
+class Node(Struct, frozen=True):
+    name: str
+    op: str
+    version: int | None
+    types: tuple[str, ...]
+
+    @property
+    def kernel(self) -> str:
+        return " ".join(filter(None, (self.op, str(self.version or ""), self.types and f"({', '.join(self.types)})")))
+
+
+class Blocker(Struct):
+    """Nodes of one operator, version and types that the runtime cannot run, for one reason."""
+
+    op: str
+    version: int | None
+    types: tuple[str, ...]
+    nodes: list[str]
+    status: str
+    reason: str
+    remedy: str = ""  # a rewrite that was tried, and ran
+
+
+class Culprit(Struct):
+    """A node that gives another result when it runs alone."""
+
+    node: Node
+    reason: str
+    max_abs_error: float | None
+
+
+class Unchecked(Struct):
+    node: Node
+    reason: str
+
+
+class Answer(Struct):
+    """`result` is that of the whole, untouched model."""
+
+    runtime: str
+    verdict: Literal["agrees", "cannot run", "differs", "optimizer", "skipped"]
+    result: Result
+    blockers: list[Blocker] = []
+    culprits: list[Culprit] = []
+    unchecked: list[Unchecked] = []
+    optimizers: list[str] = []
+    level: str = ""
+    written: list[str] = []
+
+
+class Diagnosis(Struct):
+    """The answer of `check` for each runtime. `ok` when every one runs and agrees."""
+
+    model: str
+    nodes: int
+    inputs: dict[str, str]
+    inputs_source: str
+    compared_with: Literal["the expected outputs", "the reference"]
+    ok: bool = False
+    answers: list[Answer] = []
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> Iterator[str]:
+        inputs = ", ".join(f"{name} {text}" for name, text in self.inputs.items()) or "none"
+        yield f"{self.model}: {count(self.nodes, 'node')}; inputs ({self.inputs_source}): {shorten(inputs, 200)}"
+        for answer in self.answers:
+            yield ""
+            yield f"{answer.runtime}: {self._headline(answer)}"
+            yield from (f"  {line}" for line in _details(answer))
+
+    def _headline(self, answer: Answer) -> str:
+        result, is_certain = answer.result, self.compared_with != "the reference"
+        wrong = "is wrong" if is_certain else "differs from the reference"
+        match answer.verdict:
+            case "agrees" if result.max_abs_error is None:
+                return f"runs; {result.reason}"
+            case "agrees" if answer.unchecked:  # their results are the runtime's own, so they cannot differ
+                checked = self.nodes - len(answer.unchecked)
+                return f"runs, and agrees with the reference on the {checked} of {self.nodes} nodes that it can check"
+            case "agrees":
+                return f"runs and agrees with {self.compared_with}; largest difference {result.max_abs_error:.2e}"
+            case "differs" if result.passed:
+                return f"runs, but {count(len(answer.culprits), 'node')} alone {'differs' if len(answer.culprits) == 1 else 'differ'} from the reference"
+            case "differs":
+                return f"runs, but {wrong}: {result.reason}"
+            case "optimizer":
+                return f"{wrong if result.status == 'mismatch' else 'fails'} only with optimizations on: {result.reason}"
+            case "skipped":
+                return f"was not checked: {result.reason}"
+            case _:
+                return f"cannot run it ({result.status}): {result.reason}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else "")
+
+
+def _details(answer: Answer) -> Iterator[str]:
+    for blocker in answer.blockers:
+        kernel = Node("", blocker.op, blocker.version, blocker.types).kernel
+        yield f"{kernel}, {count(len(blocker.nodes), 'node')}: {_some(blocker.nodes)}"
+        yield f"    {blocker.status}: {blocker.reason}"
+        yield f"    remedy: {blocker.remedy or 'none of those tried works'}"
+    for culprit in answer.culprits[:_SHOWN]:
+        yield f"{culprit.node.name}: {culprit.node.kernel}, confirmed as a one-node model"
+        yield f"    {culprit.reason}"
+    if rest := answer.culprits[_SHOWN:]:
+        yield f"Also: {', '.join(culprit.node.name for culprit in rest)}"
+    if answer.optimizers:
+        yield f"At fault: {', '.join(answer.optimizers)}. It works with the option disable={'+'.join(answer.optimizers)}"
+    elif answer.level:
+        yield f"At fault: the optimization level {answer.level!r}. It works with the levels below it."
+    elif answer.verdict == "cannot run" and not answer.blockers:
+        yield "No node fails when it runs alone."
+    elif answer.verdict == "differs" and not answer.culprits:
+        yield "No node differs when it runs alone: rounding adds up, or the runtime's own rewrites are at fault."
+    reasons = Counter(unchecked.reason for unchecked in answer.unchecked)
+    for reason, number in reasons.most_common(_SHOWN):
+        names = [unchecked.node.name for unchecked in answer.unchecked if unchecked.reason == reason]
+        yield f"Unchecked, {count(number, 'node')}: {_some(names)} ({reason})"
+    if len(reasons) > _SHOWN:
+        yield f"Unchecked for {count(len(reasons) - _SHOWN, 'other reason')}; --json lists them"
+    if answer.written:
+        yield f"Wrote {_some(answer.written)}"

@@ -1,0 +1,103 @@
+"""Small rewrites of a blocked node that might let it run. Each is tried before it is recommended."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import onnx.version_converter
+from onnx import ModelProto, NodeProto, helper
+
+from ..cases.case import Case
+from ..graphs.probe import stamped
+from ..graphs.walk import formal, schema_of
+from ..values.types import Value, dtype_of, element_name, is_float, map_arrays
+from .attributes import attributes_of
+from .step import Step
+
+_SPELLINGS = {"float": "float32", "double": "float64"}
+_OLDEST = 7
+
+Rewrite = Callable[[Step], Step]
+
+
+def rewrites(step: Step) -> list[tuple[str, list[Rewrite], int | None]]:
+    """(what to say if it runs, changes to the node, opset to convert to), the least intrusive first."""
+    changes = list(_changes(step))
+    opsets = list(_opsets(step))
+    return [
+        *((words, [change], None) for words, change in changes),
+        *((f"at opset {opset}", [], opset) for opset in opsets),
+        *((f"{words} at opset {opset}", [change], opset) for opset in opsets[:1] for words, change in changes),
+    ]
+
+
+def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
+    node = step.node
+    lowest = stamped(onnx.GraphProto(), step.opsets).ir_version
+    if step.ir_version > lowest:
+        yield f"with IR version {lowest}", partial(replace, ir_version=lowest)
+    if "" in node.output:
+        yield "with every output named", _named_outputs
+    if any(attribute.name == "auto_pad" and attribute.s != b"NOTSET" for attribute in node.attribute):
+        yield "with explicit pads in place of auto_pad", _explicit_pads
+    floats = [element for element in step.types if is_float(element) and element != "float"]
+    if floats and not floats[0].startswith("complex"):
+        yield "as float32", partial(_retyped, names=None, sources=floats, target="float")
+    schema = schema_of(node, step.opsets)
+    for parameter in dict.fromkeys(p.type_str for p in schema.inputs) if schema else ():
+        assert schema is not None
+        names = [name for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter]
+        present = Step(node, {}, 0, {name: step.inputs[name] for name in names}).types
+        allowed = next((c.allowed_type_strs for c in schema.type_constraints if c.type_param_str == parameter), [])
+        for target in ("int64", "int32", "float") if present and not is_float(present[0]) and present != ["string"] else ():
+            if [target] != present and f"tensor({target})" in allowed:
+                yield f"as {_SPELLINGS.get(target, target)}", partial(_retyped, names=names, sources=present, target=target)
+
+
+def _opsets(step: Step) -> Iterator[int]:
+    """The opset just below, then one for each other version of the operator, the nearest first."""
+    current = step.opsets.get("")
+    if step.node.domain not in ("", "ai.onnx") or current is None:
+        return
+    current = min(current, onnx.defs.onnx_opset_version() + 1)
+    starts = {s.since_version for s in onnx.defs.get_all_schemas_with_history() if s.name == step.node.op_type and not s.domain}
+    others = {start if start > current else start - 1 for start in starts} | {current - 1, _OLDEST}
+    usable = (opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000)))
+    yield from sorted(usable, key=lambda opset: (abs(opset - current), opset))
+
+
+def _copy(node: NodeProto) -> NodeProto:
+    return NodeProto.FromString(node.SerializeToString())
+
+
+def _named_outputs(step: Step) -> Step:
+    node = _copy(step.node)
+    node.output[:] = [name or f"unused_output_{index}" for index, name in enumerate(node.output)]
+    return replace(step, node=node)
+
+
+def _explicit_pads(step: Step) -> Step:
+    schema, node = schema_of(step.node, step.opsets), _copy(step.node)
+    assert schema is not None
+    inputs = {formal(schema.inputs, k).name: step.inputs[name] for k, name in enumerate(node.input) if name}
+    del node.attribute[:]
+    node.attribute.extend(a for a in step.node.attribute if a.name not in ("auto_pad", "pads"))
+    node.attribute.append(helper.make_attribute("pads", attributes_of(step.node, schema, inputs, {})["pads"]))
+    return replace(step, node=node)
+
+
+def _retyped(step: Step, names: list[str] | None, sources: list[str], target: str) -> Step:
+    def convert(array: Value) -> Value:
+        return array.astype(dtype_of(target)) if element_name(array.dtype) in sources else array
+
+    inputs = {k: map_arrays(convert, v) if names is None or k in names else v for k, v in step.inputs.items()}
+    return replace(step, inputs=inputs, declared={})
+
+
+def at_opset(case: Case, opset: int) -> Case:
+    """The one-node case at another opset. Raises where onnx's converter refuses."""
+    model = ModelProto.FromString(case.model.SerializeToString())
+    default = next(entry for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
+    default.version = min(default.version, onnx.defs.onnx_opset_version())
+    model = onnx.version_converter.convert_version(model, opset)
+    return replace(case, model=stamped(model.graph, {entry.domain: entry.version for entry in model.opset_import}))

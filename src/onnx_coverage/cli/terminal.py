@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..report.diff import Diff
 from ..report.model import CaseReport, Column, Report
-from ..report.summary import by_suite, causes, matrix_cases, rated_cases, suite_cases, tally, versions
+from ..report.summary import RATE_HEADER, breakdown_rows, by_suite, causes, matrix_cases, rate_rows, rated_cases, suite_cases, versions
 from ..text import count, one_line, shorten
 
 _EVERY_FAILURE = 15  # up to this many in a column are listed one by one
@@ -29,24 +29,13 @@ def summary_lines(report: Report) -> Iterator[str]:
     for heading, cases in (("Scenario", suite_cases(report)), ("Support matrix", matrix_cases(report))):
         if cases:
             yield ""
-            yield from _rates(heading, cases, report.columns)
+            yield from table([[heading, *RATE_HEADER[1:], ""], *rate_rows(cases, report.columns)], right=(1, 2, 3))
     if len(suites := by_suite(suite_cases(report))) > 1:
-        rows = [[name, len(group), *(tally(group, c.label) for c in report.columns)] for name, group in suites.items()]
         header = ["Suite", "Tests", *(column.title for column in report.columns)]
         yield ""
-        yield from table([header, *rows], right=range(1, len(header)))
+        yield from table([header, *breakdown_rows(suites, report.columns)], right=range(1, len(header)))
     for column in report.columns:
         yield from _failures(rated_cases(report), column)
-
-
-def _rates(heading: str, cases: Sequence[CaseReport], columns: Sequence[Column]) -> list[str]:
-    rows: list[Sequence[object]] = [[heading, "Passed", "Total", "Pass rate", ""]]
-    for column in columns:
-        counted = tally(cases, column.label)
-        others = counted.others.replace("invalid", "unknown") if cases[0].cell else counted.others
-        notes = [] if column.spec else [f"{counted.exact} exact"]
-        rows.append([column.title, counted.passed, counted.total, counted.rate, ", ".join(filter(None, [*notes, others]))])
-    return table(rows, right=(1, 2, 3))
 
 
 def _failures(cases: Sequence[CaseReport], column: Column) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Pass rates, and failures grouped by cause."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result
@@ -9,6 +9,8 @@ from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result
 K = TypeVar("K")
 
 NOT_MEASURED = "not measured"
+UNKNOWN = "unknown"
+RATE_HEADER = ("Scenario", "Passed", "Total", "Pass rate")
 
 
 class Tally(NamedTuple):
@@ -31,10 +33,6 @@ class Tally(NamedTuple):
         """Rounding never shows 100.0% for less than all."""
         return f"{self.percent if self.passed == self.total else min(self.percent, 99.9):.1f}%"
 
-    @property
-    def others(self) -> str:
-        return ", ".join(f"{n} {status}" for status, n in self.counts.items() if status != "pass")
-
     def __str__(self) -> str:
         return f"{self.passed} ({self.rate})"
 
@@ -50,10 +48,16 @@ def status_of(result: Result | None) -> str:
     return result.status if result else NOT_MEASURED
 
 
+def shown_status(case: CaseReport, label: str) -> str:
+    """A matrix cell with no trustworthy case is unknown, which says nothing against the runtime."""
+    status = status_of(case.results.get(label))
+    return UNKNOWN if status == "invalid" and case.cell else status
+
+
 def tally(cases: Sequence[CaseReport], label: str) -> Tally:
     results = [case.results.get(label) for case in cases]
-    counts = Counter(map(status_of, results))
-    ordered = {status: counts[status] for status in (*STATUSES, NOT_MEASURED) if counts[status]}
+    counts = Counter(shown_status(case, label) for case in cases)
+    ordered = {status: counts[status] for status in (*STATUSES, UNKNOWN, NOT_MEASURED) if counts[status]}
     return Tally(ordered, len(cases), sum(1 for result in results if result and result.exact))
 
 
@@ -91,10 +95,25 @@ def domain_title(domain: str) -> str:
     return f"{domain} (default)" if domain == DEFAULT_DOMAIN else domain
 
 
+def rate_rows(cases: Sequence[CaseReport], columns: Iterable[Column]) -> list[list[object]]:
+    """Rows under `RATE_HEADER`, with one more cell for what the rate leaves out."""
+    rows: list[list[object]] = []
+    for column in columns:
+        counted = tally(cases, column.label)
+        rest = [] if column.spec else [f"{counted.exact} exact"]
+        rest += [f"{number} {status}" for status, number in counted.counts.items() if status != "pass"]
+        rows.append([column.title, counted.passed, counted.total, counted.rate, ", ".join(rest)])
+    return rows
+
+
+def breakdown_rows(groups: Mapping[str, Sequence[CaseReport]], columns: Sequence[Column]) -> list[list[object]]:
+    return [[name, len(cases), *(tally(cases, c.label) for c in columns)] for name, cases in groups.items()]
+
+
 def cause_of(case: CaseReport, column: Column) -> str:
-    """What a failure shares with others; empty for a pass."""
+    """What a failure shares with others; empty for what is no failure."""
     result = case.results.get(column.label)
-    if result is None or result.passed:
+    if result is None or result.passed or shown_status(case, column.label) == UNKNOWN:
         return ""
     if column.spec and result.status == "mismatch":
         return f"{case.op} gives {result.cause or 'wrong results'}"

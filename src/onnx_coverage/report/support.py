@@ -5,8 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .model import DEFAULT_DOMAIN, CaseReport, Report, Result
-from .summary import grouped, matrix_cases, status_of
+from .summary import grouped, matrix_cases, shown_status
 
+_TYPE_ORDER = (
+    *("float", "float16", "bfloat16", "double", "int8", "int16", "int32", "int64"),
+    *("uint8", "uint16", "uint32", "uint64", "bool", "string"),
+)
 _TOO_NEW = re.compile(r"opset (\d+) is newer than")
 
 
@@ -20,12 +24,7 @@ class Span(NamedTuple):
     @property
     def working(self) -> dict[str, list[str]]:
         passing = {name: [t for t, s in types.items() if s == "pass"] for name, types in self.statuses.items()}
-        return {name: types for name, types in passing.items() if types}
-
-
-def cell_status(result: Result | None) -> str:
-    """A cell with no trustworthy case is unknown, which says nothing against the runtime."""
-    return "unknown" if result and result.status == "invalid" else status_of(result)
+        return {name: types for name, types in sorted(passing.items()) if types}
 
 
 def refused_opset(result: Result | None) -> int | None:
@@ -42,14 +41,18 @@ class Support:
         self.operators = dict(sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items()))
         self._ceilings = {column.label: _ceiling(report.cases, column.label) for column in report.runtimes}
 
+    def ceiling(self, domain: str, label: str) -> int | None:
+        """The lowest opset that the runtime refuses as too new."""
+        return self._ceilings.get(label) if domain == DEFAULT_DOMAIN else None
+
     def spans(self, domain: str, op: str, label: str) -> list[Span]:
-        ceiling = self._ceilings.get(label) if domain == DEFAULT_DOMAIN else None
+        ceiling = self.ceiling(domain, label)
         spans = []
         for (first, last), cases in versions_of(self.operators.get((domain, op), [])).items():
             statuses: dict[str, dict[str, str]] = {}
             for case in cases:
                 assert case.cell is not None
-                statuses.setdefault(case.cell.parameter, {})[case.cell.type] = cell_status(case.results.get(label))
+                statuses.setdefault(case.cell.parameter, {})[case.cell.type] = shown_status(case, label)
             # A runtime that refuses the newest opsets refuses them for old operators too.
             if ceiling and first < ceiling <= last:
                 refused = {name: dict.fromkeys(types, "unsupported") for name, types in statuses.items()}
@@ -83,9 +86,25 @@ class Support:
 
 def versions_of(cases: Sequence[CaseReport]) -> dict[tuple[int, int], list[CaseReport]]:
     """An operator's matrix cases by their range of opsets, oldest first."""
-    cells = [case for case in cases if case.cell]
-    groups = grouped(cells, lambda case: (case.opset or case.cell.version, case.cell.until) if case.cell else (0, 0))
-    return dict(sorted(groups.items()))
+    versions: dict[tuple[int, int], list[CaseReport]] = {}
+    for cell, case in sorted(((c.cell, c) for c in cases if c.cell), key=lambda item: type_order(item[0].type)):
+        versions.setdefault((case.opset or cell.version, cell.until), []).append(case)
+    return dict(sorted(versions.items()))
+
+
+def grid(cases: Sequence[CaseReport]) -> dict[tuple[str, str], dict[tuple[int, int], CaseReport]]:
+    """An operator's matrix cases by (type parameter, type), then by range of opsets."""
+    rows: dict[tuple[str, str], dict[tuple[int, int], CaseReport]] = {}
+    for opsets, group in versions_of(cases).items():
+        for case in group:
+            assert case.cell is not None
+            rows.setdefault((case.cell.parameter, case.cell.type), {})[opsets] = case
+    return {key: rows[key] for key in sorted(rows, key=lambda key: (key[0], type_order(key[1])))}
+
+
+def type_order(name: str) -> tuple[int, str]:
+    """The common types first."""
+    return (*_TYPE_ORDER, name).index(name), name
 
 
 def _ceiling(cases: Iterable[CaseReport], label: str) -> int | None:

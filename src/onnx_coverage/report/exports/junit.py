@@ -5,9 +5,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...text import printable
 from ..model import Report
-from ..summary import NOT_MEASURED, matrix_cases, status_of, suite_cases
+from ..summary import NOT_MEASURED, UNKNOWN, matrix_cases, shown_status, suite_cases
 
-_OUTCOMES = {"mismatch": "failure", "unsupported": "skipped", "skipped": "skipped", NOT_MEASURED: "skipped"}
+_OUTCOMES = {"mismatch": "failure"} | dict.fromkeys(("unsupported", "skipped", UNKNOWN, NOT_MEASURED), "skipped")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -19,8 +19,8 @@ def render(report: Report) -> str:
             for case in cases:
                 test = SubElement(suite, "testcase", classname=f"{column.label}.{case.suite}", name=case.name)
                 result = case.results.get(column.label)
-                if (status := status_of(result)) != "pass":
-                    tag = "skipped" if case.cell and status == "invalid" else _OUTCOMES.get(status, "error")
+                if (status := shown_status(case, column.label)) != "pass":
+                    tag = _OUTCOMES.get(status, "error")
                     message = f"{status}: {result.reason}" if result else status
                     SubElement(test, tag, type=status, message=message).text = result.message if result else None
     for element in (root, *root):

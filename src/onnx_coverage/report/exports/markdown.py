@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ...text import count, one_line, shorten
 from ..model import Report
-from ..summary import by_suite, causes, matrix_cases, rated_cases, suite_cases, tally, versions
+from ..summary import RATE_HEADER, breakdown_rows, by_suite, causes, matrix_cases, rate_rows, rated_cases, suite_cases, versions
 
 _CAUSES = 15
 
@@ -25,12 +25,10 @@ def render(report: Report) -> str:
     parts = ["## ONNX coverage", _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}")]
     for heading, cases in (("", suite_cases(report)), ("### Support matrix", matrix_cases(report))):
         if cases:
-            tallies = [(column, tally(cases, column.label)) for column in columns]
-            rows = [(column.title, t.passed, t.total, t.rate, t.others) for column, t in tallies]
-            parts += [heading, _table(["Scenario", "Passed", "Total", "Pass rate", "Other results"], rows)]
+            parts += [heading, _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]
     if len(suites := by_suite(suite_cases(report))) > 1:
-        by_row = [[name, len(group), *(tally(group, c.label) for c in columns)] for name, group in suites.items()]
-        parts += ["### By suite", _table(["Suite", "Tests", *(column.title for column in columns)], by_row)]
+        header = ["Suite", "Tests", *(column.title for column in columns)]
+        parts += ["### By suite", _table(header, breakdown_rows(suites, columns))]
     for column in columns:
         if found := causes(rated_cases(report), column):
             listed = [

@@ -1,0 +1,82 @@
+"""Renders the parts as HTML directly: docutils nodes for thousands of rows would take most of a build."""
+
+import zlib
+from functools import partial
+from typing import Any
+
+import jinja2
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup, escape
+
+from ..report import summary, support
+from ..report.model import STATUSES, CaseReport, Column, Report
+from ..text import count, printable
+from . import trend, words
+from .content import Content, Operator
+from .links import Links, case_anchor
+
+
+def _cause_id(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _spans_json(spans: list[support.Span]) -> Markup:
+    """[first, last, parameter, status, types]... for the support table's filters."""
+    rows = [
+        [span.first, span.last, parameter, status, " ".join(t for t in types if types[t] == status)]
+        for span in spans
+        for parameter, types in span.statuses.items()
+        for status in dict.fromkeys(types.values())
+    ]
+    return htmlsafe_json_dumps(rows, separators=(",", ":"))
+
+
+def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
+    """The columns, with those of one kind that say the same of a case together."""
+    groups: dict[object, list[Column]] = {}
+    for column in columns:
+        groups.setdefault((bool(column.spec), case.results.get(column.label)), []).append(column)
+    return list(groups.values())
+
+
+class Renderer:
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        self._templates.globals.update(
+            STATUSES=STATUSES,
+            alike=_alike,
+            case_anchor=case_anchor,
+            cause_id=_cause_id,
+            chart=trend,
+            content=content,
+            count=count,
+            matrix=support,
+            pairs=lambda values: [(value, value) for value in values],
+            titled=lambda columns: [(column.label, column.title) for column in columns],
+            remark=partial(words.remark, support=content.support),
+            spans_json=_spans_json,
+            summary=summary,
+            words=words,
+        )
+
+    def _render(self, name: str, **values: object) -> str:
+        return printable(self._templates.get_template(f"{name}.html").render(values))
+
+    def part(self, kind: str, view: Report, links: Links, anchor: str, tables: tuple[str, str] | None) -> str:
+        # With only a matrix to show, the tables list its cases.
+        cases = summary.rated_cases(view)
+        body = self._render(kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables))
+        return f'<div class="oc oc-{kind}" id="{anchor}">\n{body}\n</div>\n'
+
+    def operator_page(self, operator: Operator, links: Links) -> dict[str, Any]:
+        """The context for the theme's page template."""
+        cases = self._content.operators[operator]
+        body = self._render("operator", operator=operator, cases=cases, report=self._content.report, links=links)
+        return {"title": escape(operator.name), "body": body, "onnx_coverage": True, "meta": {}}

@@ -1,0 +1,49 @@
+"""Addresses, relative to one page, so that a site works under any path and from `file://`."""
+
+from functools import lru_cache
+from urllib.parse import urlencode
+
+from sphinx.builders import Builder
+from sphinx.util.osutil import relative_uri
+
+from ..files import slug
+from ..report.model import CaseReport
+from .content import Operator
+
+STATIC = "_static/onnx-coverage"
+DOWNLOADS = {"JSON": f"{STATIC}/report.json", "CSV": f"{STATIC}/report.csv"}
+
+
+def is_html(builder: Builder) -> bool:
+    """Whether the builder makes pages for a browser. EPUB needs XHTML, and runs no scripts."""
+    return builder.format == "html" and builder.name != "epub"
+
+
+def case_anchor(case: CaseReport) -> str:
+    return slug(case.name if case.suite != "cases" else f"cases-{case.name}")
+
+
+class Links:
+    def __init__(self, builder: Builder, page: str, has_operator_pages: bool) -> None:
+        self._builder, self._page, self.has_operator_pages = builder, page, has_operator_pages
+        self.operator = lru_cache(maxsize=None)(self._operator)
+
+    @property
+    def downloads(self) -> dict[str, str]:
+        here = self._builder.get_target_uri(self._page)
+        return {name: relative_uri(here, path) for name, path in DOWNLOADS.items()}
+
+    def _operator(self, domain: str, op: str) -> str:
+        """Empty when there are no operator pages."""
+        return self._builder.get_relative_uri(self._page, Operator(domain, op).page) if self.has_operator_pages else ""
+
+    def case(self, case: CaseReport) -> str:
+        page = self.operator(case.domain, case.op)
+        return page and f"{page}#{case_anchor(case)}"
+
+    def rows(self, tables: tuple[str, str] | None, **filters: str) -> str:
+        """The case tables (a document and an anchor), filtered. Empty when the site has none."""
+        if tables is None:
+            return ""
+        page = self._builder.get_relative_uri(self._page, tables[0]).partition("#")[0]
+        return f"{page}?{urlencode({name: value for name, value in filters.items() if value})}#{tables[1]}"

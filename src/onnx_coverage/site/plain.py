@@ -1,0 +1,132 @@
+"""The parts as ordinary docutils nodes, for builders other than HTML. Text is never parsed as markup."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from docutils import nodes
+
+from ..report import summary
+from ..report.model import CaseReport, Column, Report
+from ..text import count, one_line
+from . import words
+from .content import Content
+
+
+def render(kind: str, report: Report, content: Content) -> list[nodes.Node]:
+    return list(_PARTS[kind](report, content))
+
+
+def _paragraph(text: object) -> nodes.paragraph:
+    return nodes.paragraph(text=one_line(str(text)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> nodes.table:
+    def row(cells: Sequence[object]) -> nodes.row:
+        return nodes.row("", *(nodes.entry("", _paragraph(cell)) for cell in cells))
+
+    columns = (nodes.colspec(colwidth=24) for _ in header)
+    body = nodes.tbody("", *(list(map(row, rows)) or [row([""] * len(header))]))
+    group = nodes.tgroup("", *columns, nodes.thead("", row(header)), body, cols=len(header))
+    return nodes.table("", group, classes=["longtable", "colwidths-given"])
+
+
+def _bullets(lines: Iterable[str]) -> nodes.bullet_list:
+    return nodes.bullet_list("", *(nodes.list_item("", _paragraph(line)) for line in lines), bullet="*")
+
+
+def _rates(cases: Sequence[CaseReport], columns: Sequence[Column]) -> nodes.table:
+    return _table([*summary.RATE_HEADER, "Results"], summary.rate_rows(cases, columns))
+
+
+def _breakdown(first: str, groups: dict[str, list[CaseReport]], columns: Sequence[Column]) -> nodes.table:
+    return _table([first, "Tests", *(column.title for column in columns)], summary.breakdown_rows(groups, columns))
+
+
+def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
+    cases = summary.rated_cases(report)
+    yield _rates(cases, report.columns)
+    yield _paragraph(words.measured(report))
+    if len(suites := summary.by_suite(cases)) > 1:
+        yield _breakdown("Suite", suites, report.columns)
+
+
+def _titled_domains(report: Report) -> dict[str, list[CaseReport]]:
+    domains = summary.by_domain(summary.rated_cases(report))
+    return {summary.domain_title(domain): cases for domain, cases in domains.items()}
+
+
+def _domains(report: Report, content: Content) -> Iterator[nodes.Node]:
+    yield _breakdown("Domain", _titled_domains(report), report.columns)
+
+
+def _tables(report: Report, content: Content) -> Iterator[nodes.Node]:
+    def cell(case: CaseReport, column: Column) -> str:
+        result = case.results.get(column.label)
+        status = "" if result and result.passed else summary.status_of(result)
+        parts = [summary.verdict_text(result, column), status, words.remark(case, column, content.support)]
+        return ": ".join(filter(None, dict.fromkeys(parts)))
+
+    for title, cases in _titled_domains(report).items():
+        yield nodes.rubric(text=one_line(title))
+        rows = ([case.op, case.name, *(cell(case, column) for column in report.columns)] for case in cases)
+        yield _table(["test op", "test name", *map(words.heading, report.columns)], rows)
+
+
+def _causes(report: Report, content: Content) -> Iterator[nodes.Node]:
+    for column in report.columns:
+        found = summary.causes(summary.rated_cases(report), column)
+        yield nodes.rubric(text=one_line(column.title))
+        lines = [f"{count(len(cause.cases), 'case')}: {cause.text}" for cause in found]
+        yield _bullets(lines) if lines else _paragraph("No case fails.")
+
+
+def _scenarios(report: Report, content: Content) -> Iterator[nodes.Node]:
+    yield _bullets(f"{title}: {meaning}" for title, meaning in words.scenario_meanings(report))
+
+
+def _support(report: Report, content: Content) -> Iterator[nodes.Node]:
+    if not content.support.operators:
+        yield _paragraph(words.NO_MATRIX)
+        return
+
+    def working(domain: str, op: str, label: str) -> str:
+        return "; ".join(
+            f"opset {opsets}, {parameter}: {', '.join(types)}"
+            for opsets, parameters in content.support.working(domain, op, label)
+            for parameter, types in parameters.items()
+        )
+
+    yield _rates(summary.matrix_cases(report), report.runtimes)
+    rows = (
+        [op, column.title, working(domain, op, column.label) or "none"]
+        for domain, op in content.support.operators
+        for column in report.runtimes
+    )
+    yield _table(["Operator", "Runtime", "Opsets and types that work"], rows)
+
+
+def _history(report: Report, content: Content) -> Iterator[nodes.Node]:
+    trend = content.trend(report)
+    if trend is None:
+        yield _paragraph(words.NO_HISTORY)
+        return
+    rows = ([date, *(tallies[run] or "" for _, tallies in trend.series)] for run, date in enumerate(trend.dates))
+    yield _table(["Date", *(column.title for column in report.columns)], rows)
+    for heading, lines in trend.changes.sections().items():
+        yield nodes.rubric(text=heading)
+        yield _bullets(lines)
+
+
+def _operators(report: Report, content: Content) -> Iterator[nodes.Node]:
+    yield _paragraph(", ".join(operator.name for operator in content.operators))
+
+
+_PARTS = {
+    "summary": _summary,
+    "domains": _domains,
+    "tables": _tables,
+    "causes": _causes,
+    "scenarios": _scenarios,
+    "support": _support,
+    "history": _history,
+    "operators": _operators,
+}

@@ -1,0 +1,83 @@
+"""Text that every builder shows."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from ..report.model import FOLDER_SUITE, CaseReport, Column, Report
+from ..report.summary import versions
+from ..report.support import Support
+
+MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "⧖"}
+NO_MATRIX = "The support matrix was not measured: add the matrix suite."
+NO_HISTORY = "There is no earlier run to compare with."
+
+SCENARIOS = {
+    "runtime": "The runtime runs every data set. Kinds, element types and shapes must be the expected ones; "
+    "integers, booleans and strings must be equal; floats must be within the case's tolerances. "
+    "The discrepancy is the largest absolute difference, and n/a means that there was no output to compare.",
+    "static_shape": "onnx's strict shape inference runs with the declared output types erased, and what it infers "
+    "is held against the real outputs. A pass is exact when nothing is left unknown, and partial otherwise.",
+    "dynamic_shapes": "The same, after each numeric input dimension is replaced by a symbol. Equal sizes share one.",
+}
+STATUS_MEANINGS = {
+    "pass": "right",
+    "mismatch": "finished, but wrong",
+    "unsupported": "the runtime says that it lacks the operator, type or opset",
+    "error": "it raised anything else",
+    "crash": "the process died, or passed its memory limit",
+    "timeout": "it ran too long",
+    "skipped": "the binding or this machine cannot put the question",
+    "invalid": "the case itself is unreadable or has no data",
+}
+
+
+def scenario_meanings(report: Report) -> list[tuple[str, str]]:
+    runtimes = ", ".join(column.title for column in report.runtimes)
+    shapes = [(c.title, SCENARIOS.get(c.label.partition(" ")[0], "")) for c in report.columns if not c.spec]
+    return [(runtimes, SCENARIOS["runtime"])] * bool(runtimes) + shapes
+
+
+def measured(report: Report) -> str:
+    """The day, not the time: rebuilding a project whose runtime is never cached must give the same page."""
+    parts = [f"Measured on {report.date[:10] or 'an unknown date'}"]
+    parts += [f"with {found}" for found in [versions(report.columns)] if found]
+    parts += [f"({report.platform})"] * bool(report.platform)
+    shard = f" This is only shard {report.shard.index} of {report.shard.count}." if report.shard else ""
+    return f"{' '.join(parts)}.{shard}"
+
+
+def heading(column: Column) -> str:
+    return f"discrepancies ({column.title})" if column.spec else column.title
+
+
+def remark(case: CaseReport, column: Column, support: Support) -> str:
+    """What a cell says under its verdict."""
+    result = case.results.get(column.label)
+    if result is None:
+        return ""
+    parts = [result.reason]
+    if result.status == "unsupported" and (older := support.older_opsets(case, column.label)):
+        parts.append(f"{case.op} passes at opsets {older}")
+    if result.loosened:
+        parts.append(f"tolerances loosened to rtol {result.loosened.rtol:g}, atol {result.loosened.atol:g}")
+    return "; ".join(filter(None, parts))
+
+
+def loosened_count(cases: Iterable[CaseReport]) -> int:
+    return sum(any(result.loosened for result in case.results.values()) for case in cases)
+
+
+def command(case: CaseReport, runtimes: Iterable[Column]) -> str:
+    """A shell command that measures the case again."""
+    words = ["onnx-coverage", "run"]
+    if case.suite == FOLDER_SUITE:
+        words.append(f"--cases={case.folder or case.name}")
+    else:
+        words += ["--suite", case.suite, "-k", f"^{re.escape(case.name)}$"]
+    specs = [c.spec if c.spec.partition(",")[0] == c.label else f"{c.label}={c.spec}" for c in runtimes]
+    if specs != ["onnxruntime"]:
+        words += [f"--runtime={spec}" for spec in specs]
+    if loosened := next((result.loosened for result in case.results.values() if result.loosened), None):
+        words += ["--tolerance", f".:rtol={loosened.rtol},atol={loosened.atol}"]
+    return shlex.join(words)

@@ -22,7 +22,8 @@ def sketch(model: ModelProto) -> str:
 def _lines(model: ModelProto, limit: int | None) -> Iterator[str]:
     graph = model.graph
     yield from (f"opset: domain={opset.domain!r} version={opset.version}" for opset in model.opset_import)
-    yield f"graph: name={graph.name!r}"
+    if limit is None:
+        yield f"graph: name={graph.name!r}"
     initializers = (
         f"init: {ELEMENT_NAMES.get(t.data_type, '?')}[{','.join(map(str, t.dims))}] {t.name}"
         for t in graph.initializer

@@ -88,9 +88,11 @@ def package_digest(package: str) -> str:
 def is_installed_copy(package: str) -> bool:
     """False for an editable install or a build tree, whose native code may live anywhere."""
     home = _home(package)
-    records = list(home.parent.glob(f"{_DISTRIBUTIONS.get(package, package)}*.dist-info")) if home else []
-    origins = [path for record in records if (path := record / "direct_url.json").is_file()]
-    return bool(records) and not any(re.search(rb'"editable":\s*true', path.read_bytes()) for path in origins)
+    for record in home.parent.glob(f"{_DISTRIBUTIONS.get(package, package)}*.dist-info/RECORD") if home else ():
+        if f"{package}/__init__.py,".encode() in record.read_bytes():
+            origin = record.with_name("direct_url.json")
+            return not (origin.is_file() and re.search(rb'"editable":\s*true', origin.read_bytes()))
+    return False
 
 
 def own_source() -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
+from msgspec.structs import replace
 
 from .. import files
 from ..cases.catalog import Entry, Group
@@ -39,7 +40,9 @@ def measure(cache: str, group: Group, name: str, scenario: RuntimeSpec | str, to
         return Result("invalid", reason=case.describe(group.suite).problem)
     if isinstance(scenario, str):
         return shapes.grade(case, dynamic=scenario == "dynamic_shapes")
-    return execution.execute(open_runtime(scenario), case, tolerance)
+    result = execution.execute(open_runtime(scenario), case, tolerance)
+    # Thousands of the matrix's cells are refusals, whose reason says all that their message does.
+    return replace(result, message="") if case.cell and result.status == "unsupported" else result
 
 
 def write_case(cache: str, group: Group, name: str, folder: Path) -> None:

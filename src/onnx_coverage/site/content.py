@@ -28,6 +28,7 @@ from .trend import Trend, trend
 logger = logging.getLogger(__name__)
 
 PAGES_FOLDER = "onnx-operators"
+RUNTIMES = (",",)  # in place of a list of columns: every runtime. No label holds a comma.
 # Each is `onnx_coverage_<name>` in conf.py.
 _MEASURING: dict[str, Any] = {
     "suites": [],
@@ -100,7 +101,8 @@ class Content:
         return trend(self.history, view, [c.label for c in self.report.columns if c not in view.columns])
 
     def view(self, columns: Sequence[str]) -> Report:
-        return only(self.report, list(columns)) if columns else self.report
+        labels = [column.label for column in self.report.runtimes] if columns == RUNTIMES else list(columns)
+        return only(self.report, labels) if labels else self.report
 
 
 @dataclass

@@ -8,6 +8,7 @@ from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from .content import RUNTIMES
 from .domain import domain_of
 
 KINDS = ("summary", "domains", "tables", "causes", "scenarios", "support", "history", "operators")
@@ -33,11 +34,13 @@ def _visit_html(translator: Any, node: part) -> None:
 class PartDirective(SphinxDirective):
     """`onnx-coverage-<kind>`."""
 
-    option_spec: ClassVar = {"columns": directives.unchanged_required}
+    option_spec: ClassVar = {"columns": directives.unchanged_required, "runtimes-only": directives.flag}
 
     def placeholder(self, kind: str) -> part:
         docname = self.env.docname
         columns = tuple(filter(None, re.split(r"\s*,\s*", self.options.get("columns", "").strip())))
+        if "runtimes-only" in self.options:
+            columns = columns or RUNTIMES
         parts = domain_of(self.env).parts.setdefault(docname, [])
         # Unique across documents, since singlehtml puts them all on one page.
         anchor = nodes.make_id(f"oc-{docname}-{kind}-{sum(other == kind for other, _, _ in parts) or ''}")

@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..report.model import FOLDER_SUITE, CaseReport, Column, Report
 from ..report.summary import versions
 from ..report.support import Support
 
-MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "⧖"}
+MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
 NO_MATRIX = "The support matrix was not measured: add the matrix suite."
 NO_HISTORY = "There is no earlier run to compare with."
 
@@ -68,8 +68,9 @@ def loosened_count(cases: Iterable[CaseReport]) -> int:
     return sum(any(result.loosened for result in case.results.values()) for case in cases)
 
 
-def command(case: CaseReport, runtimes: Iterable[Column]) -> str:
-    """A shell command that measures the case again."""
+def command(case: CaseReport, runtimes: Sequence[Column]) -> str:
+    """A shell command that measures the case again: on the runtimes that fail it, or else on the first."""
+    runtimes = [c for c in runtimes if c.label in case.results and not case.results[c.label].passed] or runtimes[:1]
     words = ["onnx-coverage", "run"]
     if case.suite == FOLDER_SUITE:
         words.append(f"--cases={case.folder or case.name}")
@@ -77,7 +78,7 @@ def command(case: CaseReport, runtimes: Iterable[Column]) -> str:
         words += ["--suite", case.suite, "-k", f"^{re.escape(case.name)}$"]
     specs = [c.spec if c.spec.partition(",")[0] == c.label else f"{c.label}={c.spec}" for c in runtimes]
     if specs != ["onnxruntime"]:
-        words += [f"--runtime={spec}" for spec in specs]
+        words += [word for spec in specs for word in ("--runtime", spec)]
     if loosened := next((result.loosened for result in case.results.values() if result.loosened), None):
         words += ["--tolerance", f".:rtol={loosened.rtol},atol={loosened.atol}"]
     return shlex.join(words)

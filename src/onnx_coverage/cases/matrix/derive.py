@@ -33,6 +33,8 @@ _TOGETHER = {
     "QLinearMatMul": "T1 T2 T3",
     "RMSNormalization": "T V",
 }
+# The schema allows integers here, but the specification describes only booleans and floats.
+_NO_INTEGER_MEANING = {("Attention", "U")}
 _RTOL = {"bfloat16": 4e-2, "float16": 5e-3}
 _BITCAST_PARTNERS = ("float", "int32", "double", "int64", "int16", "float16", "uint8", "int8", "uint4", "int4", "uint2", "int2")
 
@@ -56,6 +58,8 @@ class Derivation:
         why = f"no {element} case was found whose result the specification settles"
         if not seeds:
             why = f"no one-node case {'uses this type parameter' if self._moved else 'means the same at this version'}"
+        if (self._schema.name, parameter) in _NO_INTEGER_MEANING and is_integer(element):
+            seeds = []
         fallback = None
         for seed in seeds[:_SEEDS_TRIED]:
             for changes in () if self._vetoed(seed) else self._changes(seed, parameter, element):
@@ -84,7 +88,7 @@ class Derivation:
             element == "string" and current != "string",
             max(((*_ORDINARY, other).index(other) for other in others), default=0),
             seed.has_negative_index,
-            is_integer(current) != is_integer(element),
+            (is_integer(current), current == "bool") != (is_integer(element), element == "bool"),
             current not in (element, *_ORDINARY),
             seed.complexity,
             seed.name,

@@ -1,4 +1,4 @@
-/* Opens the case that the address names, and lets its command be copied. */
+/* Opens the case that the address names, lets its command be copied, and spells out the grid's marks. */
 (() => {
   "use strict";
 
@@ -21,6 +21,9 @@
     command.after(button);
   }
 
+  for (const mark of document.querySelectorAll(".oc-grid td a")) {
+    mark.title = mark.ariaLabel = mark.parentElement.className.slice(3).replace("-", " ");
+  }
   document.addEventListener("toggle", offerCopy, true);
   addEventListener("hashchange", reveal);
   reveal();

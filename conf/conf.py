@@ -17,7 +17,11 @@ html_css_files = ["onnx-coverage/wide-furo.css"]
 html_copy_source = html_show_copyright = html_use_index = False
 
 _OPTIONAL = {"openvino": "openvino", "tract": "tract", "opencv": "cv2"}
-onnx_coverage_runtimes = ["onnxruntime", "reference", *(name for name, module in _OPTIONAL.items() if find_spec(module))]
+onnx_coverage_runtimes = [
+    "onnxruntime",
+    "reference",
+    *(name for name, module in _OPTIONAL.items() if find_spec(module)),
+]
 onnx_coverage_suites = ["node", "simple", "extra", "matrix"]
 onnx_coverage_operator_pages = True
 # The Pages workflow checks its earlier reports out here.

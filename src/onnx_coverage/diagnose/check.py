@@ -53,7 +53,9 @@ def check(
             if not Path(path).exists():
                 raise UsageError(f"{path} does not exist")
         given = str(Path(inputs).absolute()) if inputs else ""
-        request = Request(str(Path(model).absolute()), given, tuple((dims or {}).items()), str(session.scratch))
+        request = Request(
+            str(Path(model).absolute()), given, tuple((dims or {}).items()), str(session.scratch)
+        )
         target = Path(write) if write else None
         diagnosis: Diagnosis = _Workers(session, request).need("describe")
         for number, spec in enumerate(settings.runtimes):
@@ -72,7 +74,9 @@ class _Workers:
 
     def ask(self, task: str, *arguments: object) -> Any:
         """A task that runs the runtime, which may die."""
-        answer = self.session.pool.call(self.call(task, *arguments), self.session.settings.timeout, self.setup)
+        answer = self.session.pool.call(
+            self.call(task, *arguments), self.session.settings.timeout, self.setup
+        )
         return answer.result() if isinstance(answer, Died) else answer
 
     def need(self, task: str, *arguments: object) -> Any:
@@ -91,7 +95,13 @@ class _Inquiry(_Workers):
     """The questions put to one runtime."""
 
     def __init__(
-        self, session: Session, request: Request, about: Diagnosis, spec: RuntimeSpec, number: int, target: Path | None
+        self,
+        session: Session,
+        request: Request,
+        about: Diagnosis,
+        spec: RuntimeSpec,
+        number: int,
+        target: Path | None,
     ) -> None:
         super().__init__(session, request)
         self.spec, self.number, self.target, self.nodes = spec, number, target, about.nodes
@@ -132,11 +142,17 @@ class _Inquiry(_Workers):
         findings = self._visit_nodes(answer)
         answer.result = self._held(ran)
         differing = {key: result for key, result in findings.items() if result.status == "mismatch"}
-        if self.plain and not answer.result.passed and self._optimizer_at_fault(answer, self.plain, bool(differing)):
+        if (
+            self.plain
+            and not answer.result.passed
+            and self._optimizer_at_fault(answer, self.plain, bool(differing))
+        ):
             return answer
         if answer.result.status in ("pass", "mismatch"):
             answer.verdict = "differs" if differing or not answer.result.passed else "agrees"
-            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()]
+            answer.culprits = [
+                Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()
+            ]
             answer.unchecked += [
                 Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
                 for key, result in findings.items()
@@ -145,7 +161,9 @@ class _Inquiry(_Workers):
             self._write(answer, list(differing))
         else:
             answer.verdict = "cannot run"
-            self._write(answer, self._blockers(answer, {k: r for k, r in findings.items() if k not in differing}))
+            self._write(
+                answer, self._blockers(answer, {k: r for k, r in findings.items() if k not in differing})
+            )
         return answer
 
     def _node(self, key: str) -> Node:
@@ -158,14 +176,18 @@ class _Inquiry(_Workers):
     def _visit_nodes(self, answer: Answer) -> dict[str, Result]:
         """Run each node alone. Returns those that fail or differ, by key, and notes those without an oracle."""
         keys = [f"{self.run}-{index}" for index in range(self.nodes)]
-        replies = self.all([call for key in keys for call in (self.call("consult", key, self.data_set), self._attempt(key))])
+        replies = self.all(
+            [call for key in keys for call in (self.call("consult", key, self.data_set), self._attempt(key))]
+        )
         findings: dict[str, Result] = {}
         for key, why, result in zip(keys, replies[::2], map(_as_result, replies[1::2]), strict=True):
             if not result.passed:
                 inner = self.ask("descend", key, self.data_set)
                 inner = inner if isinstance(inner, list) else []
                 results = map(_as_result, self.all([self._attempt(inner_key) for inner_key in inner]))
-                findings |= {k: r for k, r in zip(inner, results, strict=True) if not r.passed} or {key: result}
+                findings |= {k: r for k, r in zip(inner, results, strict=True) if not r.passed} or {
+                    key: result
+                }
             elif why:
                 reason = f"the reference failed: {why.reason}" if isinstance(why, Died) else why
                 answer.unchecked.append(Unchecked(self._node(key), reason))
@@ -193,15 +215,23 @@ class _Inquiry(_Workers):
         groups = defaultdict(list)
         for key, result in failures.items():
             node = self._node(key)
-            groups[replace(node, name=""), result.status, result.reason.replace(node.name, "…")].append((key, node.name))
+            groups[replace(node, name=""), result.status, result.reason.replace(node.name, "…")].append(
+                (key, node.name)
+            )
         for (node, status, _), members in groups.items():
             key = members[0][0]
             names = self.need("remedy_names", key, self.data_set)
             tries = enumerate(names)
-            worked = (words for n, words in tries if self.ask("try_remedy", self.plain or self.spec, key, self.data_set, n) is True)
+            worked = (
+                words
+                for n, words in tries
+                if self.ask("try_remedy", self.plain or self.spec, key, self.data_set, n) is True
+            )
             remedy = next((f"runs {words}" for words in worked), "")
             nodes = [name for _, name in members]
-            answer.blockers.append(Blocker(node.op, node.version, node.types, nodes, status, failures[key].reason, remedy))
+            answer.blockers.append(
+                Blocker(node.op, node.version, node.types, nodes, status, failures[key].reason, remedy)
+            )
         return [members[0][0] for members in groups.values()]
 
     def _write(self, answer: Answer, keys: list[str]) -> None:

@@ -16,7 +16,18 @@ _NOISE = {"float16": 1e-2, "bfloat16": 5e-2}
 _QUANTIZED_NOISE = 0.15  # one step of an 8-bit float, or the flips of many quantizers
 QUANTIZERS = ("QuantizeLinear", "DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul")
 # Their terms can cancel, which leaves an error that follows the inputs' size rather than the output's.
-_SUMS = ("ReduceSum", "ReduceMean", "CumSum", "AveragePool", "GlobalAveragePool", "Sum", "Mean", "MatMul", "Gemm", "Conv")
+_SUMS = (
+    "ReduceSum",
+    "ReduceMean",
+    "CumSum",
+    "AveragePool",
+    "GlobalAveragePool",
+    "Sum",
+    "Mean",
+    "MatMul",
+    "Gemm",
+    "Conv",
+)
 
 
 def noise(elements: Iterable[str], quantized: bool = False) -> float:
@@ -26,7 +37,11 @@ def noise(elements: Iterable[str], quantized: bool = False) -> float:
 
 
 def magnitude(value: Value) -> float:
-    floats = (np.abs(array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)) for array in arrays_in(value) if is_float(element_name(array.dtype)))
+    floats = (
+        np.abs(array.astype(np.complex128 if array.dtype.kind == "c" else np.float64))
+        for array in arrays_in(value)
+        if is_float(element_name(array.dtype))
+    )
     return max((float(sizes[np.isfinite(sizes)].max(initial=0)) for sizes in floats), default=0.0)
 
 
@@ -39,7 +54,12 @@ def allowance(op: str, inputs: Value, expected: Value) -> float:
 
 
 def compare_within(
-    names: Sequence[str], expected: Sequence[Value], got: object, allowed: Sequence[float], random: set[str], steps: int = 0
+    names: Sequence[str],
+    expected: Sequence[Value],
+    got: object,
+    allowed: Sequence[float],
+    random: set[str],
+    steps: int = 0,
 ) -> Difference:
     """Each output may differ by its own allowance, and integers by `steps`."""
     if not isinstance(got, list | tuple) or len(got) != len(expected):
@@ -47,6 +67,10 @@ def compare_within(
     differences = []
     for name, want, have, atol in zip(names, expected, got, allowed, strict=True):
         difference = compare_outputs([name], [want], [have], Tolerance(0.0, atol), random)
-        is_flip = isinstance(want, np.ndarray) and is_integer(element_name(want.dtype)) and 0 < (difference.error or 0) <= steps
+        is_flip = (
+            isinstance(want, np.ndarray)
+            and is_integer(element_name(want.dtype))
+            and 0 < (difference.error or 0) <= steps
+        )
         differences.append(Difference(difference.error) if is_flip else difference)
     return combine(differences)

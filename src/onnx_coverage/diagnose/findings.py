@@ -28,7 +28,9 @@ class Node(Struct, frozen=True):
 
     @property
     def kernel(self) -> str:
-        return " ".join(filter(None, (self.op, str(self.version or ""), self.types and f"({', '.join(self.types)})")))
+        return " ".join(
+            filter(None, (self.op, str(self.version or ""), self.types and f"({', '.join(self.types)})"))
+        )
 
 
 class Blocker(Struct):

@@ -48,7 +48,9 @@ class NodeCall:
 
 
 def analyze(
-    model: ModelProto | str | os.PathLike[str], analysis: object, inputs: Mapping[str, Value] | Iterable[Mapping[str, Value]]
+    model: ModelProto | str | os.PathLike[str],
+    analysis: object,
+    inputs: Mapping[str, Value] | Iterable[Mapping[str, Value]],
 ) -> None:
     """Run the model on one dict of inputs or many, and call the methods that `analysis` defines.
 
@@ -72,7 +74,9 @@ def analyze(
         for record in [inputs] if isinstance(inputs, Mapping) else inputs:
             if not isinstance(record, Mapping) or not required <= record.keys() <= known:
                 given = sorted(record) if isinstance(record, Mapping) else type(record).__name__
-                raise UsageError(f"each record must be a dict with the inputs {sorted(required)}, not {given}")
+                raise UsageError(
+                    f"each record must be a dict with the inputs {sorted(required)}, not {given}"
+                )
             notify("start_run", _read_only(dict(record)))
             outputs = watcher.run(evaluator, dict(record))
             notify("end_run", _read_only(dict(zip(evaluator.output_names, outputs, strict=True))))
@@ -83,7 +87,11 @@ def analyze(
 def _refuse_misspelt(analysis: object, model: ModelProto) -> None:
     if isinstance(analysis, type):
         raise UsageError(f"pass an instance of {analysis.__name__}, not the class")
-    ops = {"default", *(s.name for s in onnx.defs.get_all_schemas()), *(node.op_type for node in model_nodes(model))}
+    ops = {
+        "default",
+        *(s.name for s in onnx.defs.get_all_schemas()),
+        *(node.op_type for node in model_nodes(model)),
+    }
     hooks = {*_STAGES, *(f"{when}_{op}" for when in ("pre", "post") for op in ops)}
     for name in dir(analysis):
         if name in hooks or name.startswith("_") or not callable(getattr(analysis, name, None)):
@@ -103,7 +111,9 @@ def _read_only(value: Value) -> Value:
     return map_arrays(view, value)
 
 
-def _by_schema_name(names: Sequence[str], values: Sequence[Value], formals: list[OpSchema.FormalParameter]) -> dict[str, Any]:
+def _by_schema_name(
+    names: Sequence[str], values: Sequence[Value], formals: list[OpSchema.FormalParameter]
+) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for index, (name, value) in enumerate(zip(names, values, strict=False)):
         parameter = formal(formals, index) if formals else None
@@ -144,11 +154,21 @@ class _Watcher:
                 for kernel in self.rt_nodes_:
                     node = kernel.onnx_node
                     users = [user for name in node.output for user in consumers[name]]
-                    fused = len(users) == 1 and users[0].op_type in _ACTIVATIONS and users[0].input[0] in node.output
-                    activation = users[0] if fused and set(node.output).isdisjoint(self.output_names) else None
-                    kernel.run = partial(watcher.around, kernel.run, node, schema_of(node, self.opsets), activation)
+                    fused = (
+                        len(users) == 1
+                        and users[0].op_type in _ACTIVATIONS
+                        and users[0].input[0] in node.output
+                    )
+                    activation = (
+                        users[0] if fused and set(node.output).isdisjoint(self.output_names) else None
+                    )
+                    kernel.run = partial(
+                        watcher.around, kernel.run, node, schema_of(node, self.opsets), activation
+                    )
 
-            def run(self, output_names: Any, feed_inputs: dict[str, Value], *args: Any, **options: Any) -> Any:
+            def run(
+                self, output_names: Any, feed_inputs: dict[str, Value], *args: Any, **options: Any
+            ) -> Any:
                 with watcher.scope(self, feed_inputs):
                     return super().run(output_names, feed_inputs, *args, **options)
 
@@ -174,7 +194,9 @@ class _Watcher:
         # The evaluator runs some operators through their schema's function body; those nodes are not the model's.
         if not all(subgraphs(c) or (c.domain, c.op_type) in self._functions for c in self._callers):
             return None
-        return getattr(self._analysis, f"{when}_{node.op_type}", None) or getattr(self._analysis, f"{when}_default", None)
+        return getattr(self._analysis, f"{when}_{node.op_type}", None) or getattr(
+            self._analysis, f"{when}_default", None
+        )
 
     def _notify(self, hook: Callable[[NodeCall], object], call: NodeCall) -> None:
         try:
@@ -184,7 +206,14 @@ class _Watcher:
             raise
 
     def around(
-        self, run: Any, node: NodeProto, schema: OpSchema | None, activation: NodeProto | None, /, *args: Value, **options: Any
+        self,
+        run: Any,
+        node: NodeProto,
+        schema: OpSchema | None,
+        activation: NodeProto | None,
+        /,
+        *args: Value,
+        **options: Any,
     ) -> Any:
         pre, post, constants = self._hook("pre", node), self._hook("post", node), self._scopes[-1]
         if pre or post:
@@ -211,5 +240,8 @@ class _Watcher:
         if post:
             views = _read_only(results)
             outputs = _by_schema_name(node.output, views, schema.outputs if schema else [])
-            self._notify(post, replace(call, outputs=outputs, values=call.values | _by_schema_name(node.output, views, [])))
+            self._notify(
+                post,
+                replace(call, outputs=outputs, values=call.values | _by_schema_name(node.output, views, [])),
+            )
         return results

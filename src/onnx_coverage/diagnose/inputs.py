@@ -9,7 +9,16 @@ from onnx import GraphProto, ModelProto, TypeProto, helper
 
 from ..errors import UsageError, unknown
 from ..graphs.walk import all_nodes, downstream, required_inputs
-from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, is_integer, kind_of, leaf_type, type_text
+from ..values.types import (
+    ELEMENT_NAMES,
+    Value,
+    dtype_of,
+    inner_type,
+    is_integer,
+    kind_of,
+    leaf_type,
+    type_text,
+)
 
 _BATCH = 2
 _SIZES = (8, 32, 64, 224)  # for other symbols: the first that shape inference accepts
@@ -17,7 +26,17 @@ _ELEMENT_LIMIT = 2**30
 _LOOKUPS = ("Gather", "GatherElements", "ScatterElements", "GatherND", "ScatterND")
 _NEEDS_POSITIVE = {("Log", 0), ("Sqrt", 0), ("Pow", 0), ("Reciprocal", 0), ("Div", 1), ("Mod", 1)}
 _ARITHMETIC = ("Abs", "Add", "Div", "MatMul", "Max", "Min", "Mod", "Mul", "Neg", "Sub")
-_PASSES_ON = ("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Expand")
+_PASSES_ON = (
+    "Cast",
+    "Identity",
+    "Reshape",
+    "Flatten",
+    "Squeeze",
+    "Unsqueeze",
+    "Transpose",
+    "Slice",
+    "Expand",
+)
 
 
 def generate_inputs(model: ModelProto, dims: Mapping[str, int]) -> dict[str, Value]:
@@ -29,7 +48,11 @@ def generate_inputs(model: ModelProto, dims: Mapping[str, int]) -> dict[str, Val
     graph = next((graph for graph in map(_inferred, attempts) if graph), attempts[0].graph)
     random = np.random.default_rng(0)
     wanted = {value.name for value in inputs}
-    return {value.name: _value(value.name, value.type, graph, random) for value in graph.input if value.name in wanted}
+    return {
+        value.name: _value(value.name, value.type, graph, random)
+        for value in graph.input
+        if value.name in wanted
+    }
 
 
 def _sized(model: ModelProto, dims: Mapping[str, int], size: int) -> ModelProto:
@@ -45,7 +68,9 @@ def _sized(model: ModelProto, dims: Mapping[str, int], size: int) -> ModelProto:
                 default = _BATCH if axis == 0 and len(shape) > 1 else size
                 dim.dim_value = chosen.setdefault(dim.dim_param, default) if dim.dim_param else default
     skeleton.input.extend(
-        helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in graph.initializer if math.prod(t.dims) > 64
+        helper.make_tensor_value_info(t.name, t.data_type, t.dims)
+        for t in graph.initializer
+        if math.prod(t.dims) > 64
     )
     return ModelProto(ir_version=max(model.ir_version, 4), opset_import=model.opset_import, graph=skeleton)
 
@@ -61,7 +86,9 @@ def _inferred(skeleton: ModelProto) -> GraphProto | None:
 
 def _uses(name: str, graph: GraphProto) -> tuple[bool, int | None]:
     """Whether the value must be positive, and the size of the smallest table that it indexes."""
-    shapes = {v.name: [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*graph.input, *graph.value_info)}
+    shapes = {
+        v.name: [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*graph.input, *graph.value_info)
+    }
     shapes |= {tensor.name: list(tensor.dims) for tensor in graph.initializer}
     aliases, positive, bounds = {name}, False, []
     for node in all_nodes(graph.node):
@@ -82,17 +109,29 @@ def _value(name: str, type_: TypeProto, graph: GraphProto, random: np.random.Gen
         return items if kind_of(type_) == "sequence" else items[0]
     if kind_of(type_) != "tensor" or not type_.tensor_type.elem_type:
         raise UsageError(f"cannot make up the input {name!r} of type {type_text(type_)}; give a case folder")
-    shape = [dim.dim_value for dim in type_.tensor_type.shape.dim] if type_.tensor_type.HasField("shape") else [_SIZES[0]]
+    shape = (
+        [dim.dim_value for dim in type_.tensor_type.shape.dim]
+        if type_.tensor_type.HasField("shape")
+        else [_SIZES[0]]
+    )
     if math.prod(shape) > _ELEMENT_LIMIT:
         raise UsageError(f"the input {name!r} would have the shape {shape}, past {_ELEMENT_LIMIT:,} elements")
     positive, bound = _uses(name, graph)
     element = ELEMENT_NAMES[type_.tensor_type.elem_type]
-    if element.endswith(("int32", "int64")) and all(node.op_type in _ARITHMETIC for node in downstream(graph, name)):
+    if element.endswith(("int32", "int64")) and all(
+        node.op_type in _ARITHMETIC for node in downstream(graph, name)
+    ):
         return np.asarray(random.integers(2, 10, shape)).astype(dtype_of(element))  # no index, size or mask
     return made_up(element, shape, random, positive, bound)
 
 
-def made_up(element: str, shape: list[int], random: np.random.Generator, positive: bool = False, bound: int | None = None) -> Value:
+def made_up(
+    element: str,
+    shape: list[int],
+    random: np.random.Generator,
+    positive: bool = False,
+    bound: int | None = None,
+) -> Value:
     if element == "string":
         values = random.choice(["one", "two", "three"], shape)
     elif bound is not None:

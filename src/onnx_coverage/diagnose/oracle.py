@@ -60,7 +60,10 @@ def reference_outputs(step: Step) -> list[Value]:
         if schema and schema.since_version < _NEWEST_MEANING_ONLY.get(node.op_type, 0):
             lift_to = max(lift_to, _NEWEST_MEANING_ONLY[node.op_type])
     case = step.case(weights_inside=False)
-    types = [ELEMENT_NAMES.get(output.type.tensor_type.elem_type, "undefined") for output in case.model.graph.output]
+    types = [
+        ELEMENT_NAMES.get(output.type.tensor_type.elem_type, "undefined")
+        for output in case.model.graph.output
+    ]
     has_typed_attributes = any(a.HasField("t") or a.HasField("g") for a in step.node.attribute)
     if set(step.types) & set(HALVES) and step.node.op_type not in TYPE_DRIVEN and not has_typed_attributes:
         # numpy is slow in half precision, and its sums lose more than a runtime's do.
@@ -84,4 +87,8 @@ def _widened(array: Value) -> Value:
 def _typed(value: Value, element: str) -> Value:
     """The reference lets numpy widen some results; their type is the one that the schema infers."""
     value = map_arrays(np.asarray, value)
-    return value.astype(dtype_of(element), copy=False) if isinstance(value, np.ndarray) and element != "undefined" else value
+    return (
+        value.astype(dtype_of(element), copy=False)
+        if isinstance(value, np.ndarray) and element != "undefined"
+        else value
+    )

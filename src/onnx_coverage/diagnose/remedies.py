@@ -1,6 +1,6 @@
 """Small rewrites of a blocked node that might let it run. Each is tried before it is recommended."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,12 +9,12 @@ from onnx import ModelProto, NodeProto, helper
 
 from ..cases.case import Case
 from ..graphs.probe import stamped
-from ..graphs.walk import formal, schema_of
-from ..values.types import Value, dtype_of, element_name, is_float, map_arrays
+from ..graphs.walk import allowed_types, formal, reads, schema_of
+from ..values.types import Value, arrays_in, dtype_of, element_name, is_float, is_integer, map_arrays
 from .attributes import attributes_of
 from .step import Step
 
-_SPELLINGS = {"float": "float32", "double": "float64"}
+_WIDER = {"int64": "as int64", "int32": "as int32", "float": "as float32"}
 _OLDEST = 7
 
 Rewrite = Callable[[Step], Step]
@@ -27,7 +27,11 @@ def rewrites(step: Step) -> list[tuple[str, list[Rewrite], int | None]]:
     return [
         *((words, [change], None) for words, change in changes),
         *((f"at opset {opset}", [], opset) for opset in opsets),
-        *((f"{words} at opset {opset}", [change], opset) for opset in opsets[:1] for words, change in changes),
+        *(
+            (f"{words} at opset {opset}", [change], opset)
+            for opset in opsets[:1]
+            for words, change in changes
+        ),
     ]
 
 
@@ -42,16 +46,20 @@ def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
         yield "with explicit pads in place of auto_pad", _explicit_pads
     floats = [element for element in step.types if is_float(element) and element != "float"]
     if floats and not floats[0].startswith("complex"):
-        yield "as float32", partial(_retyped, names=None, sources=floats, target="float")
+        yield "as float32", partial(_retyped, places=range(len(node.input)), sources=floats, target="float")
     schema = schema_of(node, step.opsets)
-    for parameter in dict.fromkeys(p.type_str for p in schema.inputs) if schema else ():
+    for parameter, allowed in allowed_types(schema).items() if schema else ():
         assert schema is not None
-        names = [name for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter]
-        present = Step(node, {}, 0, {name: step.inputs[name] for name in names}).types
-        allowed = next((c.allowed_type_strs for c in schema.type_constraints if c.type_param_str == parameter), [])
-        for target in ("int64", "int32", "float") if present and not is_float(present[0]) and present != ["string"] else ():
-            if [target] != present and f"tensor({target})" in allowed:
-                yield f"as {_SPELLINGS.get(target, target)}", partial(_retyped, names=names, sources=present, target=target)
+        places = [
+            k for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter
+        ]
+        present = [
+            element_name(array.dtype) for k in places for array in arrays_in(step.inputs[node.input[k]])
+        ]
+        if present and (is_integer(present[0]) or present[0] == "bool"):
+            for target, words in _WIDER.items():
+                if target != present[0] and target in allowed:
+                    yield words, partial(_retyped, places=places, sources=present, target=target)
 
 
 def _opsets(step: Step) -> Iterator[int]:
@@ -60,9 +68,15 @@ def _opsets(step: Step) -> Iterator[int]:
     if step.node.domain not in ("", "ai.onnx") or current is None:
         return
     current = min(current, onnx.defs.onnx_opset_version() + 1)
-    starts = {s.since_version for s in onnx.defs.get_all_schemas_with_history() if s.name == step.node.op_type and not s.domain}
+    starts = {
+        s.since_version
+        for s in onnx.defs.get_all_schemas_with_history()
+        if s.name == step.node.op_type and not s.domain
+    }
     others = {start if start > current else start - 1 for start in starts} | {current - 1, _OLDEST}
-    usable = (opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000)))
+    usable = (
+        opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000))
+    )
     yield from sorted(usable, key=lambda opset: (abs(opset - current), opset))
 
 
@@ -86,12 +100,20 @@ def _explicit_pads(step: Step) -> Step:
     return replace(step, node=node)
 
 
-def _retyped(step: Step, names: list[str] | None, sources: list[str], target: str) -> Step:
+def _retyped(step: Step, places: Iterable[int], sources: list[str], target: str) -> Step:
+    """Convert the inputs at some places. They get new names, since one value may fill two places."""
+
     def convert(array: Value) -> Value:
         return array.astype(dtype_of(target)) if element_name(array.dtype) in sources else array
 
-    inputs = {k: map_arrays(convert, v) if names is None or k in names else v for k, v in step.inputs.items()}
-    return replace(step, inputs=inputs, declared={})
+    node, values, constants = _copy(step.node), dict(step.inputs), set(step.constants)
+    for place in places:
+        if name := node.input[place]:
+            node.input[place] = f"{name}_as_{target}"
+            values[node.input[place]] = map_arrays(convert, values[name])
+            constants.update([node.input[place]] if name in constants else [])
+    inputs = {name: values[name] for name in reads(node)}
+    return replace(step, node=node, inputs=inputs, constants=constants, declared={})
 
 
 def at_opset(case: Case, opset: int) -> Case:
@@ -100,4 +122,6 @@ def at_opset(case: Case, opset: int) -> Case:
     default = next(entry for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
     default.version = min(default.version, onnx.defs.onnx_opset_version())
     model = onnx.version_converter.convert_version(model, opset)
-    return replace(case, model=stamped(model.graph, {entry.domain: entry.version for entry in model.opset_import}))
+    return replace(
+        case, model=stamped(model.graph, {entry.domain: entry.version for entry in model.opset_import})
+    )

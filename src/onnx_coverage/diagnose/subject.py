@@ -60,7 +60,9 @@ class Subject:
         """What a runtime can work out while it loads the model. Some insist on that for shapes and axes."""
         known = set(self._initializers) - {name for data in self.case.data_sets for name in data.inputs}
         for node in self.graph.node:
-            if node.op_type in ("Shape", "Size") or (known.issuperset(reads(node)) and node.op_type not in RANDOM_OPS):
+            if node.op_type in ("Shape", "Size") or (
+                known.issuperset(reads(node)) and node.op_type not in RANDOM_OPS
+            ):
                 known.update(node.output)
         return known
 
@@ -96,7 +98,9 @@ def _read_inputs(path: Path, graph: GraphProto) -> dict[str, Value]:
     with blaming(path.name):
         arrays = read_archive(path)
         required = [value.name for value in required_inputs(graph)]
-        if arrays.keys() == {f"arr_{index}" for index in range(len(required))} - set(required):  # np.savez(a, b)
+        if arrays.keys() == {f"arr_{index}" for index in range(len(required))} - set(
+            required
+        ):  # np.savez(a, b)
             arrays = {name: arrays[f"arr_{index}"] for index, name in enumerate(required)}
         for name in arrays.keys() - {value.name for value in graph.input}:
             raise unknown(f"input in {path.name}:", name, required)

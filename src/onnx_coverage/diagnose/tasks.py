@@ -56,7 +56,11 @@ def _run(spec: RuntimeSpec, case: Case, data: DataSet) -> object:
 
 
 def _result(difference: Difference) -> Result:
-    return mismatch(difference) if difference.kind else Result("pass", difference.error, reason=difference.reason)
+    return (
+        mismatch(difference)
+        if difference.kind
+        else Result("pass", difference.error, reason=difference.reason)
+    )
 
 
 def run_whole(request: Request, spec: RuntimeSpec, data_set: int) -> Result:
@@ -97,8 +101,12 @@ def hold_whole(request: Request, run: str, data_set: int, slack: float, floor: f
         allowed.append(max(floor, (level if level > 1e-3 else level * slack) * closeness.magnitude(value)))
     random = random_outputs(case.model, case.data_sets[data_set].inputs)
     has_quantizers = any(node.op_type in closeness.QUANTIZERS for node in subject.graph.node)
-    difference = closeness.compare_within(names, expected, subject.recall("whole"), allowed, random, int(has_quantizers))
-    return _result(difference._replace(reason=difference.reason or "its outputs are random" * (difference.error is None)))
+    difference = closeness.compare_within(
+        names, expected, subject.recall("whole"), allowed, random, int(has_quantizers)
+    )
+    return _result(
+        difference._replace(reason=difference.reason or "its outputs are random" * (difference.error is None))
+    )
 
 
 def _step(subject: Subject, key: str, data_set: int) -> Step | None:
@@ -126,7 +134,11 @@ def consult(request: Request, key: str, data_set: int) -> str:
         return NO_INPUTS
     data, why = subject.case.data_sets[data_set], ""
     try:
-        if subject.has_expected and len(subject.graph.node) == 1 and step.output_names == subject.case.output_names:
+        if (
+            subject.has_expected
+            and len(subject.graph.node) == 1
+            and step.output_names == subject.case.output_names
+        ):
             outputs = step.expected = data.outputs
         else:
             outputs = step.expected = reference_outputs(step)
@@ -168,7 +180,9 @@ def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: s
         return error.result
     if step.expected is None:
         if key and isinstance(got, list | tuple):  # later nodes go on from the runtime's result
-            subject.keep(f"{key}-outputs", dict(zip(step.output_names, map_arrays(np.asarray, got), strict=False)))
+            subject.keep(
+                f"{key}-outputs", dict(zip(step.output_names, map_arrays(np.asarray, got), strict=False))
+            )
         return Result("pass")
     op, random = step.node.op_type, random_outputs(case.model, data.inputs)
     if key and len(subject.graph.node) == 1 and subject.has_expected and key.count("-") == 1:
@@ -199,8 +213,19 @@ def descend(request: Request, key: str, data_set: int) -> list[str]:
         def pre_default(self, call: NodeCall) -> None:
             if not subgraphs(call.node):
                 constants = set(call.values) if call.constants >= set(call.inputs) else set()
-                small = {name for name, value in call.values.items() if element_name(np.asarray(value).dtype) == "int64"}
-                step = replace(outer, node=call.node, inputs=dict(call.values), constants=constants | small, declared={}, expected=None)
+                small = {
+                    name
+                    for name, value in call.values.items()
+                    if element_name(np.asarray(value).dtype) == "int64"
+                }
+                step = replace(
+                    outer,
+                    node=call.node,
+                    inputs=dict(call.values),
+                    constants=constants | small,
+                    declared={},
+                    expected=None,
+                )
                 steps.setdefault(call.node.SerializeToString(), step)
 
     turns = [outer]
@@ -248,7 +273,9 @@ def write_step(request: Request, key: str, data_set: int, folder: Path) -> bool:
         return False
     atol = max(closeness.allowance(step.node.op_type, step.inputs, value) for value in step.expected)
     is_whole = subject.has_expected and len(subject.graph.node) == 1
-    _write(replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder)
+    _write(
+        replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder
+    )
     return True
 
 
@@ -261,7 +288,9 @@ def write_whole(request: Request, spec: RuntimeSpec, data_set: int, folder: Path
     if not subject.has_expected:
         data = data._replace(outputs=map_arrays(np.asarray, _run(spec, case, data)))
         elements = [element_name(array.dtype) for array in arrays_in(data.outputs)]
-        case = replace(case, tolerance=Tolerance(0.0, closeness.noise(elements) * closeness.magnitude(data.outputs)))
+        case = replace(
+            case, tolerance=Tolerance(0.0, closeness.noise(elements) * closeness.magnitude(data.outputs))
+        )
     _write(replace(case, data_sets=[data]), folder)
     return True
 

@@ -6,10 +6,19 @@ import numpy as np
 import onnx.reference
 from onnx.reference.op_run import OpRun
 
-from ..values.types import Value, dtype_of, leaf_type, ELEMENT_NAMES
+from ..values.types import ELEMENT_NAMES, Value, dtype_of, leaf_type
 
 # Operators whose result depends on the types themselves, so that it cannot be computed in wider ones.
-TYPE_DRIVEN = ("BitCast", "Cast", "CastLike", "DequantizeLinear", "DequantizePacked", "Pack", "QuantizeLinear", "Unpack")
+TYPE_DRIVEN = (
+    "BitCast",
+    "Cast",
+    "CastLike",
+    "DequantizeLinear",
+    "DequantizePacked",
+    "Pack",
+    "QuantizeLinear",
+    "Unpack",
+)
 
 
 class DictVectorizer(OpRun):

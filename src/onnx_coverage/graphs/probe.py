@@ -10,7 +10,14 @@ def stamped(graph: GraphProto, opsets: Mapping[str, int]) -> ModelProto:
     imports = [helper.make_opsetid(domain, version) for domain, version in opsets.items()]
     # onnx's table has only the opsets that a release ended on; those between belong to the next release.
     releases = [
-        min((ir for (d, v), ir in helper.OP_SET_ID_VERSION_MAP.items() if d == (domain or "ai.onnx") and v >= version), default=3)
+        min(
+            (
+                ir
+                for (d, v), ir in helper.OP_SET_ID_VERSION_MAP.items()
+                if d == (domain or "ai.onnx") and v >= version
+            ),
+            default=3,
+        )
         for domain, version in opsets.items()
     ]
     return ModelProto(ir_version=max(releases), opset_import=imports, graph=graph)

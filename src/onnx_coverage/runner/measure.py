@@ -65,7 +65,9 @@ def unreadable(report: Report) -> Iterator[str]:
 
 
 def measure(session: Session) -> Report:
-    scenarios = [_Scenario(spec.label, spec, fingerprint.runtime_digest(spec)) for spec in session.settings.runtimes]
+    scenarios = [
+        _Scenario(spec.label, spec, fingerprint.runtime_digest(spec)) for spec in session.settings.runtimes
+    ]
     scenarios += [_Scenario(name, name, name) for name in SHAPE_SCENARIOS]
     machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     columns = _columns(session, scenarios, machine)
@@ -152,7 +154,9 @@ def _run_jobs(session: Session, jobs: list[_Job], pages: dict[str, _Page]) -> No
                 result = replace(result, loosened=job.loosened)
             job.case.results[job.scenario.label] = result
             page.date = int(time.time())
-            repeatable = answer.repeatable if isinstance(answer, Died) else result.status not in ("crash", "invalid")
+            repeatable = (
+                answer.repeatable if isinstance(answer, Died) else result.status not in ("crash", "invalid")
+            )
             if job.scenario.key and repeatable:
                 page.results[job.slot] = result
                 unsaved[job.page_key] = page

@@ -137,7 +137,9 @@ class Pool:
         [(_, answer)] = self.map([call], timeout, setup)
         return answer
 
-    def map(self, calls: Sequence[Call], timeout: float, setup: Call | None = None) -> Iterator[tuple[int, Any]]:
+    def map(
+        self, calls: Sequence[Call], timeout: float, setup: Call | None = None
+    ) -> Iterator[tuple[int, Any]]:
         """Yield (index, answer or `Died`) as calls finish. Each worker first runs `setup`, off the clock."""
         waiting = deque(range(len(calls)))
         suspects: list[int] = []  # calls that get a second try, each in a worker that has run nothing
@@ -161,7 +163,9 @@ class Pool:
                         yield index, answer
             if not deaths and time.monotonic() > next_look:
                 next_look = time.monotonic() + _TICK
-                deaths = [(w, why) for w in self._workers if w.pending and (why := self._overstep(w, timeout))]
+                deaths = [
+                    (w, why) for w in self._workers if w.pending and (why := self._overstep(w, timeout))
+                ]
             for worker, why in deaths:
                 self._workers.remove(worker)
                 status = worker.kill()
@@ -177,7 +181,9 @@ class Pool:
                 else:
                     yield index, died
 
-    def _dispatch(self, calls: Sequence[Call], waiting: deque[int], suspects: list[int], setup: Call | None) -> None:
+    def _dispatch(
+        self, calls: Sequence[Call], waiting: deque[int], suspects: list[int], setup: Call | None
+    ) -> None:
         while waiting or suspects:
             worker = None if suspects else next((w for w in self._workers if not w.pending), None)
             if worker is None:
@@ -210,6 +216,8 @@ class Pool:
         limit = _START_TIMEOUT if worker.pending[0] is None else timeout
         if elapsed > limit:
             return Died("timeout", f"it ran longer than {limit:g} s")
-        if elapsed > 1 and (status := worker.process.poll()) is not None:  # a child of its holds the pipe open
+        if (
+            elapsed > 1 and (status := worker.process.poll()) is not None
+        ):  # a child of its holds the pipe open
             return Died("crash", f"the process {death(status)}")
         return None

@@ -27,11 +27,19 @@ class Runtime(base.Runtime):
     def explain(self, error: Exception, model: base.Model) -> tuple[Status, str]:
         message = str(error)
         if re.search(r"Unsupported DatumType in the public API|is not a valid DatumType", message):
-            return "skipped", f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}"
+            return (
+                "skipped",
+                f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}",
+            )
         if match := re.search(r"Unimplemented\((\w+)\)", message):
             return "unsupported", f"{match[1]} is not implemented"
-        if match := re.search(r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message):
-            return "unsupported", f"the type {match[1].lower() if match[1] else ELEMENT_NAMES[int(match[2])]} is not supported"
+        if match := re.search(
+            r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message
+        ):
+            return (
+                "unsupported",
+                f"the type {match[1].lower() if match[1] else ELEMENT_NAMES[int(match[2])]} is not supported",
+            )
         if "Neither sizes nor scales makes sense" in message:
             return "unsupported", "Resize needs constant sizes or scales"
         # The innermost cause comes last.

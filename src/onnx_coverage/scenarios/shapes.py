@@ -159,4 +159,6 @@ def _raised(error: Exception) -> Result:
         return failure("error", message)
     op, name, said = first.groups()
     gist = f"{op}{f' node {name!r}' if name else ''}: {said}"
-    return failure("error", gist, message, cause=f"{op} inference raises: {re.sub(r'-?[0-9]+', 'N', said)[:120]}")
+    return failure(
+        "error", gist, message, cause=f"{op} inference raises: {re.sub(r'-?[0-9]+', 'N', said)[:120]}"
+    )

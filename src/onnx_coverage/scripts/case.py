@@ -60,7 +60,11 @@ def to_python(case: Case) -> str:
         raise UsageError(f"{case.name} has more than 2 GB of weights, which no script can hold")
     steps = [step for index in range(len(case.data_sets)) for step in _data_set(case, index)]
     used = [name for name in ("to_ort_value", "from_ort_value") if any(f"{name}(" in step for step in steps)]
-    functions = [*_borrowed("runtimes/ort_values.py", *used), *_borrowed("values/compare.py", "excess"), _CHECK]
+    functions = [
+        *_borrowed("runtimes/ort_values.py", *used),
+        *_borrowed("values/compare.py", "excess"),
+        _CHECK,
+    ]
     body = "\n\n".join(
         [
             f"model = {source(case.model)}",
@@ -85,7 +89,9 @@ def _data_set(case: Case, index: int) -> list[str]:
                 "    model.graph.initializer.remove(tensor)"
             )
         providers = '["CPUExecutionProvider"]'
-        steps.append(f"session = {call('onnxruntime.InferenceSession', 'model.SerializeToString()', providers=providers)}")
+        steps.append(
+            f"session = {call('onnxruntime.InferenceSession', 'model.SerializeToString()', providers=providers)}"
+        )
     types = [re.sub(r"(\w+)\[.*?\]", r"tensor(\1)", type_text(output.type)) for output in model.graph.output]
     try:
         way = route(data.inputs, types)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar, cast
 
 from docutils import nodes
-from sphinx.util.docutils import new_document
 from sphinx.addnodes import pending_xref
 from sphinx.builders import Builder
 from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
+from sphinx.util.docutils import new_document
 from sphinx.util.nodes import make_refnode
 
 from .content import PAGES_FOLDER, Operator
@@ -76,7 +76,13 @@ class OnnxDomain(Domain):
         return None
 
     def resolve_any_xref(
-        self, env: BuildEnvironment, fromdocname: str, builder: Builder, target: str, node: pending_xref, contnode: nodes.Element
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
     ) -> list[tuple[str, nodes.reference]]:
         return []  # names such as Add and Size would clash with the user's own
 

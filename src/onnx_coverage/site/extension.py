@@ -44,7 +44,10 @@ class Extension:
 
     @property
     def has_operator_pages(self) -> bool:
-        return bool(self.app.config.onnx_coverage_operator_pages) and self.app.builder.name in ("html", "dirhtml")
+        return bool(self.app.config.onnx_coverage_operator_pages) and self.app.builder.name in (
+            "html",
+            "dirhtml",
+        )
 
     def env_updated(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         """Measure, once, and have the pages that show the report written again if it changed."""
@@ -58,7 +61,9 @@ class Extension:
         if self.has_operator_pages:
             domain.operators = list(self.content.operators)
         stamp = Path(app.outdir, _STAMP)
-        self.stamp = f"{self.content.digest} {self.has_operator_pages} {sorted(domain.parts.items())}".encode()
+        self.stamp = (
+            f"{self.content.digest} {self.has_operator_pages} {sorted(domain.parts.items())}".encode()
+        )
         self.changed = not stamp.is_file() or stamp.read_bytes() != self.stamp
         if not self.changed:
             return []
@@ -114,7 +119,12 @@ class Extension:
         if is_html(app.builder):
             if self.changed or not all((output / path).is_file() for path in DOWNLOADS.values()):
                 report = self.content.report
-                files.write_all({output / DOWNLOADS["JSON"]: report.to_json(), output / DOWNLOADS["CSV"]: export(report, "csv")})
+                files.write_all(
+                    {
+                        output / DOWNLOADS["JSON"]: report.to_json(),
+                        output / DOWNLOADS["CSV"]: export(report, "csv"),
+                    }
+                )
         files.write(output / _STAMP, self.stamp)
 
 
@@ -127,6 +137,13 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     directives.register(app)
     assets.register(app)
     extension = Extension(app)
-    for event in ("config-inited", "env-updated", "doctree-resolved", "html-collect-pages", "html-page-context", "build-finished"):
+    for event in (
+        "config-inited",
+        "env-updated",
+        "doctree-resolved",
+        "html-collect-pages",
+        "html-page-context",
+        "build-finished",
+    ):
         app.connect(event, getattr(extension, event.replace("-", "_")))
     return {"version": __version__, "env_version": 1, "parallel_read_safe": True, "parallel_write_safe": True}

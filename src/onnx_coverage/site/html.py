@@ -39,6 +39,17 @@ def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
     return list(groups.values())
 
 
+class _SharedFacts:
+    """A page's matrix cases mostly say the same things. Each is written once, and cases.js puts them back."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, int] = {}
+
+    def numbers(self, html: str, name: str) -> str:
+        facts = str(html).replace(str(escape(name)), "<name>").split("<dt>")[1:]
+        return " ".join(str(self.known.setdefault(fact, len(self.known))) for fact in facts)
+
+
 class Renderer:
     def __init__(self, content: Content) -> None:
         self._content = content
@@ -49,6 +60,7 @@ class Renderer:
             lstrip_blocks=True,
             undefined=jinja2.StrictUndefined,
         )
+        self._templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         self._templates.globals.update(
             STATUSES=STATUSES,
             alike=_alike,
@@ -72,11 +84,20 @@ class Renderer:
     def part(self, kind: str, view: Report, links: Links, anchor: str, tables: tuple[str, str] | None) -> str:
         # With only a matrix to show, the tables list its cases.
         cases = summary.rated_cases(view)
-        body = self._render(kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables))
+        body = self._render(
+            kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables)
+        )
         return f'<div class="oc oc-{kind}" id="{anchor}">\n{body}\n</div>\n'
 
     def operator_page(self, operator: Operator, links: Links) -> dict[str, Any]:
         """The context for the theme's page template."""
         cases = self._content.operators[operator]
-        body = self._render("operator", operator=operator, cases=cases, report=self._content.report, links=links)
+        body = self._render(
+            "operator",
+            operator=operator,
+            cases=cases,
+            report=self._content.report,
+            links=links,
+            shared=_SharedFacts(),
+        )
         return {"title": escape(operator.name), "body": body, "onnx_coverage": True, "meta": {}}

@@ -9,9 +9,19 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TypeProto, V
 from onnx.defs import OpSchema
 
 from ...graphs.probe import stamped
-from ...graphs.walk import formal, opsets_of, schema_of
+from ...graphs.walk import allowed_types, formal, opsets_of, schema_of
 from ...report.model import Tolerance
-from ...values.types import ELEMENT_NAMES, Array, Value, arrays_in, element_name, is_float, kind_of, leaf_type, type_of
+from ...values.types import (
+    ELEMENT_NAMES,
+    Array,
+    Value,
+    arrays_in,
+    element_name,
+    is_float,
+    kind_of,
+    leaf_type,
+    type_of,
+)
 from ..case import Case
 
 
@@ -38,12 +48,26 @@ class Seed:
         schema = schema_of(node, opsets)
         if schema is None or schema.deprecated:
             return None
-        tensors = {f"@{a.name}": numpy_helper.to_array(a.t) for a in node.attribute if a.type == AttributeProto.TENSOR}
+        tensors = {
+            f"@{a.name}": numpy_helper.to_array(a.t)
+            for a in node.attribute
+            if a.type == AttributeProto.TENSOR
+        }
         types = {v.name: v.type for v in (*graph.input, *graph.output) if kind_of(v.type) != "tensor"}
         outputs = dict(zip(case.output_names, data.outputs, strict=True))
         worked_out = "values worked out from the specification"
         oracle = f"the official outputs of {case.name}" if case.name.startswith("test_") else worked_out
-        return cls(case.name, node, schema, opsets[node.domain], data.inputs | tensors, outputs, types, case.tolerance, oracle)
+        return cls(
+            case.name,
+            node,
+            schema,
+            opsets[node.domain],
+            data.inputs | tensors,
+            outputs,
+            types,
+            case.tolerance,
+            oracle,
+        )
 
     @cached_property
     def elements(self) -> dict[str, str]:
@@ -59,7 +83,10 @@ class Seed:
     def parameters(self) -> dict[str, list[str]]:
         """The values that each of the schema's type parameters, or fixed types, applies to."""
         bound: dict[str, list[str]] = {}
-        for names, formals in ((self.node.input, self.schema.inputs), (self.node.output, self.schema.outputs)):
+        for names, formals in (
+            (self.node.input, self.schema.inputs),
+            (self.node.output, self.schema.outputs),
+        ):
             for index, name in enumerate(names):
                 if name and formals:
                     bound.setdefault(formal(formals, index).type_str, []).append(name)
@@ -104,7 +131,9 @@ class Seed:
     def has_negative_index(self) -> bool:
         numbers = [n for a in self.node.attribute for n in (a.i, *a.ints)]
         called = {name: formal(self.schema.inputs, index).name for index, name in enumerate(self.node.input)}
-        indices = arrays_in([v for k, v in self.inputs.items() if self.is_index(k) or called.get(k) == "indices"])
+        indices = arrays_in(
+            [v for k, v in self.inputs.items() if self.is_index(k) or called.get(k) == "indices"]
+        )
         return min([0, *numbers, *(array.min(initial=0) for array in indices)]) < 0
 
     @cached_property
@@ -121,7 +150,9 @@ class Seed:
                 if not name.startswith("@")
             ]
 
-        graph = GraphProto(name=name, node=[self.node], input=declare(self.inputs), output=declare(self.outputs))
+        graph = GraphProto(
+            name=name, node=[self.node], input=declare(self.inputs), output=declare(self.outputs)
+        )
         return stamped(graph, {self.node.domain: self.opset})
 
     @property
@@ -135,11 +166,3 @@ def is_finite(array: Array) -> bool:
 
 def _is_uniform(array: Array) -> bool:
     return bool((array == array.flat[0]).all())
-
-
-def allowed_types(schema: OpSchema) -> dict[str, list[str]]:
-    """The tensor element types that each type parameter allows."""
-    return {
-        constraint.type_param_str: [text[7:-1] for text in constraint.allowed_type_strs if text.startswith("tensor(")]
-        for constraint in schema.type_constraints
-    }

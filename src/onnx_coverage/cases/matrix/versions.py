@@ -58,19 +58,37 @@ def _never(seed: Seed, attributes: Attributes) -> None:
     raise UnmovableError
 
 
-_ELEMENTWISE = ("Add", "And", "Div", "Equal", "Gemm", "Greater", "Less", "Mul", "Or", "PRelu", "Pow", "Sub", "Xor")
+_ELEMENTWISE = (
+    "Add",
+    "And",
+    "Div",
+    "Equal",
+    "Gemm",
+    "Greater",
+    "Less",
+    "Mul",
+    "Or",
+    "PRelu",
+    "Pow",
+    "Sub",
+    "Xor",
+)
 # What changed in meaning at a version, as a rule that takes a newer seed back across it.
 _CHANGES: dict[tuple[str, int], Callable[[Seed, Attributes], object]] = {
     **dict.fromkeys(((op, 13) for op in ("Softmax", "LogSoftmax", "Hardmax")), _last_axis),
     **dict.fromkeys(((op, 7) for op in _ELEMENTWISE), _no_broadcast),
     **dict.fromkeys(((op, 8) for op in ("Max", "Mean", "Min", "Sum")), _no_broadcast),
-    **dict.fromkeys((("Resize", 11), ("Scan", 9), ("Tile", 6), ("LabelEncoder", 2), ("HammingWindow", 29)), _never),
+    **dict.fromkeys(
+        (("Resize", 11), ("Scan", 9), ("Tile", 6), ("LabelEncoder", 2), ("HammingWindow", 29)), _never
+    ),
     ("BatchNormalization", 6): lambda seed, attributes: attributes.update(consumed_inputs=[0, 0, 0, 1, 1]),
     ("BatchNormalization", 7): lambda seed, attributes: attributes.update(is_test=1),
     ("Cast", 6): lambda seed, attributes: attributes.update(to=TensorProto.DataType.Name(attributes["to"])),
     ("Dropout", 7): lambda seed, attributes: attributes.update(is_test=1),
     ("GridSample", 20): _rename_mode,
-    ("Mod", 28): lambda seed, attributes: _require(attributes.get("fmod") or "int" in seed.elements[seed.node.input[0]]),
+    ("Mod", 28): lambda seed, attributes: _require(
+        attributes.get("fmod") or "int" in seed.elements[seed.node.input[0]]
+    ),
     ("Pad", 2): lambda seed, attributes: attributes.update(paddings=attributes.pop("pads")),
     ("RoiAlign", 16): lambda seed, attributes: _require(
         attributes.pop("coordinate_transformation_mode", None) == b"output_half_pixel"
@@ -96,7 +114,10 @@ def vetoed(seed: Seed, schema: OpSchema) -> bool:
     try:
         onnx.version_converter.convert_version(seed.model(), schema.since_version)
     except Exception as error:  # it raises several types
-        return not any(words in str(error) for words in ("No Adapter", "No Previous Version", "onstant", "nitializer", "ype"))
+        return not any(
+            words in str(error)
+            for words in ("No Adapter", "No Previous Version", "onstant", "nitializer", "ype")
+        )
     return False
 
 

@@ -5,14 +5,26 @@ from collections.abc import Iterable, Sequence
 
 from ...text import count, one_line, shorten
 from ..model import Report
-from ..summary import RATE_HEADER, breakdown_rows, by_suite, causes, matrix_cases, rate_rows, rated_cases, suite_cases, versions
+from ..summary import (
+    RATE_HEADER,
+    breakdown_rows,
+    by_suite,
+    causes,
+    matrix_cases,
+    rate_rows,
+    rated_cases,
+    suite_cases,
+    versions,
+)
 
 _CAUSES = 15
 
 
 def _plain(value: object) -> str:
     """Text that Markdown leaves alone. An underscore inside a word needs no escape."""
-    text = re.sub(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(str(value)))
+    text = re.sub(
+        r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(str(value))
+    )
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -22,7 +34,10 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def render(report: Report) -> str:
     columns = report.columns
-    parts = ["## ONNX coverage", _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}")]
+    parts = [
+        "## ONNX coverage",
+        _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}"),
+    ]
     for heading, cases in (("", suite_cases(report)), ("### Support matrix", matrix_cases(report))):
         if cases:
             parts += [heading, _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]
@@ -32,10 +47,18 @@ def render(report: Report) -> str:
     for column in columns:
         if found := causes(rated_cases(report), column):
             listed = [
-                (len(cause.cases), cause.status, cause.text, shorten(", ".join(c.name for c in cause.cases[:3]), 200))
+                (
+                    len(cause.cases),
+                    cause.status,
+                    cause.text,
+                    shorten(", ".join(c.name for c in cause.cases[:3]), 200),
+                )
                 for cause in found[:_CAUSES]
             ]
-            parts += [f"### Why cases fail: {_plain(column.title)}", _table(["Cases", "Status", "Cause", "Such as"], listed)]
+            parts += [
+                f"### Why cases fail: {_plain(column.title)}",
+                _table(["Cases", "Status", "Cause", "Such as"], listed),
+            ]
             if len(found) > _CAUSES:
                 parts.append(f"And {count(len(found) - _CAUSES, 'rarer cause')}.")
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -9,6 +9,17 @@
     target.scrollIntoView({ behavior: "instant" });
   }
 
+  let facts;
+
+  /** A matrix case lists its facts by number, since a page's cases share most of them. */
+  function fill({ target }) {
+    if (!target.dataset.facts || target.querySelector("dl")) return;
+    facts ??= JSON.parse(document.getElementById("oc-facts").textContent);
+    const name = target.querySelector("summary").innerHTML;
+    const html = target.dataset.facts.split(" ").map((number) => `<dt>${facts[number]}`).join("");
+    target.insertAdjacentHTML("beforeend", `<dl>${html.replaceAll("<name>", () => name)}</dl>`);
+  }
+
   function offerCopy({ target }) {
     const command = target.querySelector(":scope > dl .oc-command");
     if (!command || command.nextElementSibling) return;
@@ -24,6 +35,7 @@
   for (const mark of document.querySelectorAll(".oc-grid td a")) {
     mark.title = mark.ariaLabel = mark.parentElement.className.slice(3).replace("-", " ");
   }
+  document.addEventListener("toggle", fill, true);
   document.addEventListener("toggle", offerCopy, true);
   addEventListener("hashchange", reveal);
   reveal();

@@ -1,0 +1,204 @@
+"""`make bench`: onnx-coverage beside the alternatives. Exits 1 if a bar is missed."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from browser import page_times
+from huggingface_hub import hf_hub_download
+from msgspec.structs import replace
+from timing import Command, in_turn
+
+from onnx_coverage import Report
+
+ROOT = Path(__file__).resolve().parents[1]
+BASELINES = ROOT / "benchmarks" / "baselines"
+BIN = Path(sys.executable).parent
+TOOL = BIN / "onnx-coverage"
+missed = []
+
+
+def row(*cells: object, met: bool | None = None) -> None:
+    print(
+        f"| {' | '.join(map(str, cells))} |{'' if met is None else ' met |' if met else ' MISSED |'}",
+        flush=True,
+    )
+    if met is False:
+        missed.append(cells[0])
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def remove(*paths: Path) -> None:
+    for path in paths:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def sphinx(source: Path, output: Path, *options: object) -> list[object]:
+    return [BIN / "sphinx-build", "-q", *options, "-d", output / "doctrees", source, output / "html"]
+
+
+def against_baselines(work: Path, rounds: int) -> None:
+    pytest = [BIN / "pytest", "-q", "--tb=no", "-p", "no:cacheprovider", BASELINES / "onnx_runner.py"]
+    runner, runner_one = Command(pytest, statuses=(1,)), Command([*pytest, "-k", "test_abs_cpu"])
+    plain = Command(sphinx(BASELINES / "plain_page", work / "plain"))
+    model = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    once = Command([sys.executable, BASELINES / "run_once.py", model])
+
+    project = work / "project"
+    project.mkdir()
+    (project / "conf.py").write_text('extensions = ["onnx_coverage"]\nonnx_coverage_suites = ["node"]\n')
+    (project / "index.rst").write_text("Coverage\n========\n\n.. onnx-coverage::\n")
+    page = sphinx(project, work / "page")
+    for name in ("conf", "gallery", "docs", "examples"):
+        shutil.copytree(ROOT / name, work / name, ignore=shutil.ignore_patterns("gallery"))
+    site = sphinx(
+        work / "docs",
+        work / "site",
+        "-c",
+        work / "conf",
+        "-D",
+        "onnx_coverage_runtimes=onnxruntime,reference",
+    )
+
+    node, cache, warm = [TOOL, "run", "--suite", "node"], work / "cache", work / "warm"
+    Command([*node, "--runtime", "onnxruntime,optimize=basic"], warm).time()
+
+    def rewarm() -> None:
+        remove(cache)
+        shutil.copytree(warm, cache)
+
+    # Those with no `before` go on from the state that the one above left.
+    checking = Command([TOOL, "check", model])
+    races = [
+        ("`run --no-cache`", Command([*node, "--no-cache"]), runner, 2.2),
+        (
+            "`run -k '^test_abs$'`, cases cached",
+            Command([*node, "-k", "^test_abs$"], cache, rewarm),
+            runner_one,
+            4,
+        ),
+        ("`run` after the runtime's options changed", Command(node, cache, rewarm), runner, 5),
+        (
+            "one-page Sphinx project, empty cache",
+            Command(page, cache, lambda: remove(cache, work / "page")),
+            plain,
+            2.2,
+        ),
+        ("the same, nothing changed", Command(page, cache), plain, 12),
+        (
+            "`run --suite matrix`, empty cache",
+            Command([TOOL, "run", "--suite", "matrix"], cache, lambda: remove(cache)),
+            runner,
+            1 / 1.5,
+        ),
+        (
+            "this whole site, empty cache",
+            Command(site, cache, lambda: remove(cache, work / "site", work / "docs/gallery")),
+            plain,
+            1 / 4,
+        ),
+        ("the same, nothing changed", Command(site, cache), plain, 5),
+        ("`check` on MiniLM", checking, once, 1 / 10),
+    ]
+    in_turn([runner, runner_one, plain, once, *(ours for _, ours, _, _ in races)], rounds)
+    names = {
+        id(runner): "onnx's runner",
+        id(runner_one): "onnx's runner, one case",
+        id(plain): "plain page",
+        id(once): "one run",
+    }
+    header("Work", "Time", "Memory", "Against", "Its time", "Its memory", "Speed-up", "Bar", "Result")
+    for name, ours, theirs, bar in races:
+        ratio = theirs.seconds / ours.seconds
+        figures = [(f"{command.seconds:.2f} s", f"{command.total_mb:.0f} MB") for command in (ours, theirs)]
+        row(
+            name,
+            *figures[0],
+            names[id(theirs)],
+            *figures[1],
+            f"{ratio:.2f}x",
+            f"{bar:.2g}x",
+            met=ratio >= bar,
+        )
+
+    header("Size", "Measured", "Bar", "Result")
+    site_mb = sum(path.stat().st_size for path in (work / "site/html").rglob("*") if path.is_file()) / 1e6
+    memory_bar = 4 * model.stat().st_size / 1e6 + 500
+    for name, size, bar in (
+        ("this whole site", site_mb, 30),
+        ("memory of `check`", checking.total_mb, memory_bar),
+    ):
+        row(name, f"{size:.0f} MB", f"{bar:.0f} MB", met=size < bar)
+
+
+def in_browser(work: Path, rounds: int) -> None:
+    Command([TOOL, "run", "--suite", "node", "-o", work / "node.json"], work / "cache").time()
+    header("Front page", "Usable in", "Bar", "Slowest filter", "Bar", "Result")
+    for copies, load_bar, filter_bar in ((1, 1, 0.1), (10, 3, 0.3)):
+        report = Report.load(work / "node.json")
+        report.cases = [
+            replace(case, name=f"{case.name}_{n}") for n in range(copies) for case in report.cases
+        ]
+        report.save(work / "copies.json")
+        Command([TOOL, "site", work / "copies.json", "-o", work / "browser"]).time()
+        load, filtering = page_times(work / "browser/index.html", rounds)
+        cells = f"{load:.2f} s", f"{load_bar} s", f"{filtering * 1000:.0f} ms", f"{filter_bar * 1000:.0f} ms"
+        row(f"{len(report.cases):,} cases", *cells, met=load < load_bar and filtering < filter_bar)
+
+
+def at_scale(work: Path, rounds: int) -> None:
+    import numpy as np
+    import onnx
+
+    for copy in range(10):
+        Command(
+            [TOOL, "cases", "--suite", "node", "--write", work / f"folders/{copy}"], work / "cache"
+        ).time()
+    big = work / "big/test_data_set_0"
+    big.mkdir(parents=True)
+    text = '<ir_version: 8, opset_import: ["": 18]> g (float[N] x) => (float[N] y) { y = Neg(x) }'
+    onnx.save(onnx.parser.parse_model(text), work / "big/model.onnx")
+    for name, sign in (("input_0.pb", 1), ("output_0.pb", -1)):
+        onnx.save_tensor(onnx.numpy_helper.from_array(sign * np.arange(2**28, dtype=np.float32)), big / name)
+
+    header("Folder cases", "Empty cache", "Cached", "Main process", "Report", "Result")
+    for name, folder in (("2,228", "folders/0"), ("22,280", "folders"), ("one, of 1 GB tensors", "big")):
+        words = [TOOL, "run", "--cases", work / folder, "--fail-under", 70, "-o", work / "scale.json"]
+        cold, cached = (
+            Command(words, work / "scale", lambda: remove(work / "scale")),
+            Command(words, work / "scale"),
+        )
+        in_turn([cold, cached], 1)
+        size = (work / "scale.json").stat().st_size / 1e6
+        row(
+            name,
+            f"{cold.seconds:.1f} s",
+            f"{cached.seconds:.1f} s",
+            f"{cold.main_mb:.0f} MB",
+            f"{size:.1f} MB",
+            met=cold.main_mb < 500,
+        )
+
+    header("Start-up", "Time", "Bar", "Result")
+    helping = Command([TOOL, "--help"])
+    in_turn([helping], rounds)
+    row("`--help`", f"{helping.seconds:.2f} s", "0.3 s", met=helping.seconds < 0.3)
+
+
+if __name__ == "__main__":
+    parts = {"baselines": against_baselines, "browser": in_browser, "scale": at_scale}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    for part in options.only or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[part](Path(scratch), options.rounds)
+    sys.exit(f"\nMissed: {'; '.join(missed)}" if missed else 0)

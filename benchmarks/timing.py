@@ -1,0 +1,63 @@
+"""Times commands, and measures the memory of all the processes that they start."""
+
+import contextlib
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+
+@dataclass
+class Command:
+    words: list[object]
+    cache: Path | None = None
+    before: Callable[[], object] = lambda: None
+    statuses: tuple[int, ...] = (0,)
+    times: list[float] = field(default_factory=list)
+    total_mb: float = 0.0
+    main_mb: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return median(self.times)
+
+    def _start(self) -> subprocess.Popen:
+        environment = os.environ | ({"XDG_CACHE_HOME": str(self.cache)} if self.cache else {})
+        quiet = subprocess.DEVNULL
+        return subprocess.Popen(list(map(str, self.words)), env=environment, stdout=quiet, stderr=quiet)
+
+    def _require_success(self, status: int) -> None:
+        if status not in self.statuses:
+            raise SystemExit(f"exit status {status} from: {' '.join(map(str, self.words))}")
+
+    def time(self) -> None:
+        self.before()
+        start = time.perf_counter()
+        self._require_success(self._start().wait())
+        self.times.append(time.perf_counter() - start)
+
+    def weigh(self) -> None:
+        """Sampling takes CPU time, so this run is not timed. It also warms the disk cache."""
+        self.before()
+        process = self._start()
+        while (status := process.poll()) is None:
+            with contextlib.suppress(psutil.Error):
+                main = psutil.Process(process.pid)
+                sizes = [member.memory_info().rss / 1e6 for member in (main, *main.children(recursive=True))]
+                self.main_mb, self.total_mb = max(self.main_mb, sizes[0]), max(self.total_mb, sum(sizes))
+            time.sleep(0.01)
+        self._require_success(status)
+
+
+def in_turn(commands: list[Command], rounds: int) -> None:
+    """Alternate the commands, so that a slow spell of the machine falls on all alike."""
+    for command in commands:
+        command.weigh()
+    for _ in range(rounds):
+        for command in commands:
+            command.time()

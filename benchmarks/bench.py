@@ -143,9 +143,7 @@ def in_browser(work: Path, rounds: int) -> None:
     header("Front page", "Usable in", "Bar", "Slowest filter", "Bar", "Result")
     for copies, load_bar, filter_bar in ((1, 1, 0.1), (10, 3, 0.3)):
         report = Report.load(work / "node.json")
-        report.cases = [
-            replace(case, name=f"{case.name}_{n}") for n in range(copies) for case in report.cases
-        ]
+        report.cases = [replace(case, name=f"{case.name}_{n}") for n in range(copies) for case in report.cases]
         report.save(work / "copies.json")
         Command([TOOL, "site", work / "copies.json", "-o", work / "browser"]).time()
         load, filtering = page_times(work / "browser/index.html", rounds)
@@ -158,9 +156,7 @@ def at_scale(work: Path, rounds: int) -> None:
     import onnx
 
     for copy in range(10):
-        Command(
-            [TOOL, "cases", "--suite", "node", "--write", work / f"folders/{copy}"], work / "cache"
-        ).time()
+        Command([TOOL, "cases", "--suite", "node", "--write", work / f"folders/{copy}"], work / "cache").time()
     big = work / "big/test_data_set_0"
     big.mkdir(parents=True)
     text = '<ir_version: 8, opset_import: ["": 18]> g (float[N] x) => (float[N] y) { y = Neg(x) }'

@@ -28,9 +28,9 @@ def page_times(index: Path, rounds: int) -> tuple[float, float]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(rounds):
             page = browser.new_page()
-            page.goto(index.as_uri(), wait_until="commit")
-            page.wait_for_selector("[role=tab][aria-selected=true]")
+            page.goto(index.as_uri())
             loads.append(page.evaluate(_PAINTED))
+            assert page.is_visible("table.oc-ready tbody tr")
             actions = [(_FILTER, "failing"), (_FILTER, "failing"), (_SEARCH, "conv"), (_SEARCH, "")]
             filters.append(max(page.evaluate(*action) for action in actions))
             page.close()

@@ -37,9 +37,7 @@ class Calibration:
 
 random = np.random.default_rng(0)
 calibration = Calibration()
-onnx_coverage.analyze(
-    model, calibration, ({"x": random.normal(size=(1, 1, 8)).astype(np.float32)} for _ in range(20))
-)
+onnx_coverage.analyze(model, calibration, ({"x": random.normal(size=(1, 1, 8)).astype(np.float32)} for _ in range(20)))
 for name, (low, high) in calibration.ranges.items():
     print(f"{name}: {low:.2f} to {high:.2f}")
 assert calibration.ranges["rising"] == (0, calibration.ranges["edges"][1])

@@ -106,9 +106,7 @@ class Settings(Struct, frozen=True):
         folders = tuple((base / Path(case).expanduser()).absolute() for case in listed("cases", cases))
         for folder in folders:
             if not folder.is_dir():
-                raise UsageError(
-                    f"cases: {folder} {'is not a folder' if folder.exists() else 'does not exist'}"
-                )
+                raise UsageError(f"cases: {folder} {'is not a folder' if folder.exists() else 'does not exist'}")
         chosen = listed("suites", suites) or (() if folders else DEFAULT_SUITES)
         for suite in chosen:
             if suite not in SUITES:

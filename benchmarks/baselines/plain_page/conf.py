@@ -24,9 +24,7 @@ def as_array(value):
 def discrepancy(case):
     session = onnxruntime.InferenceSession(case.model.SerializeToString(), providers=["CPUExecutionProvider"])
     inputs, expected = case.data_sets[0]
-    got = session.run(
-        None, {v.name: as_array(x) for v, x in zip(case.model.graph.input, inputs, strict=True)}
-    )
+    got = session.run(None, {v.name: as_array(x) for v, x in zip(case.model.graph.input, inputs, strict=True)})
     pairs = zip(map(as_array, expected), got, strict=True)
     return f"{max(np.abs(np.float64(a) - np.float64(b)).max(initial=0) for a, b in pairs):.2e}"
 

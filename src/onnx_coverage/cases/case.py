@@ -70,11 +70,7 @@ def subject_of(nodes: Iterable[NodeProto]) -> tuple[str, str]:
 def encode_data_set(model: ModelProto, data: DataSet) -> tuple[dict[str, bytes], list[bytes]]:
     graph = model.graph
     return (
-        {
-            v.name: codec.encode(data.inputs[v.name], v.type, v.name)
-            for v in graph.input
-            if v.name in data.inputs
-        },
+        {v.name: codec.encode(data.inputs[v.name], v.type, v.name) for v in graph.input if v.name in data.inputs},
         [codec.encode(value, v.type, v.name) for v, value in zip(graph.output, data.outputs, strict=False)],
     )
 

@@ -74,9 +74,7 @@ def folder_groups(roots: Iterable[Path]) -> list[Group]:
         if not groups:
             raise UsageError(f"no case in {root}: a case is a folder with a .onnx file and test_data_set_0")
         found |= {group.path: group for group in groups}
-    return [
-        Group(FOLDER_SUITE, name, found[path].source, path) for path, name in _distinct_names(found).items()
-    ]
+    return [Group(FOLDER_SUITE, name, found[path].source, path) for path, name in _distinct_names(found).items()]
 
 
 def _walk(folder: str, root: Path) -> Iterator[Group]:
@@ -87,7 +85,7 @@ def _walk(folder: str, root: Path) -> Iterator[Group]:
         yield case  # reading it will say why
         return
     has_data = any(DATA_SET.fullmatch(entry.name) for entry in entries)
-    below = []
+    below: list[Group] = []
     for entry in entries:
         if entry.name.startswith((".", "__MACOSX")) or DATA_SET.fullmatch(entry.name):
             continue

@@ -190,14 +190,10 @@ def checked_inputs(graph: GraphProto, inputs: Mapping[str, Value]) -> dict[str, 
         sizes = [dim.dim_value if dim.HasField("dim_value") else -1 for dim in declared.shape.dim]
         has_shape = kind_of(value.type) == "tensor" and declared.HasField("shape")
         for array in arrays_in(inputs[value.name]):
-            fits = len(sizes) == array.ndim and all(
-                a < 0 or a == b for a, b in zip(sizes, array.shape, strict=True)
-            )
+            fits = len(sizes) == array.ndim and all(a < 0 or a == b for a, b in zip(sizes, array.shape, strict=True))
             if element_name(array.dtype) != ELEMENT_NAMES.get(declared.elem_type) or (has_shape and not fits):
                 got = value_text(inputs[value.name])
-                raise ValueError(
-                    f"input {value.name!r} is {got}, but the model takes {type_text(value.type)}"
-                )
+                raise ValueError(f"input {value.name!r} is {got}, but the model takes {type_text(value.type)}")
     return {value.name: inputs[value.name] for value in fed}
 
 

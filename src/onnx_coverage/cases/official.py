@@ -29,7 +29,5 @@ def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
     for test in made:
         assert test.model is not None and test.data_sets is not None
         names = [value.name for value in test.model.graph.input]
-        data_sets = [
-            DataSet(dict(zip(names, given, strict=False)), list(out)) for given, out in test.data_sets
-        ]
+        data_sets = [DataSet(dict(zip(names, given, strict=False)), list(out)) for given, out in test.data_sets]
         yield Case(test.name, test.model, data_sets, Tolerance(float(test.rtol), float(test.atol)))

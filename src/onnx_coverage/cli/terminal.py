@@ -30,9 +30,7 @@ def table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[s
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pads = [str.rjust if index in right else str.ljust for index in range(len(widths))]
-    return [
-        "  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip() for row in cells
-    ]
+    return ["  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip() for row in cells]
 
 
 def summary_lines(report: Report) -> Iterator[str]:
@@ -41,9 +39,7 @@ def summary_lines(report: Report) -> Iterator[str]:
     for heading, cases in (("Scenario", suite_cases(report)), ("Support matrix", matrix_cases(report))):
         if cases:
             yield ""
-            yield from table(
-                [[heading, *RATE_HEADER[1:], ""], *rate_rows(cases, report.columns)], right=(1, 2, 3)
-            )
+            yield from table([[heading, *RATE_HEADER[1:], ""], *rate_rows(cases, report.columns)], right=(1, 2, 3))
     if len(suites := by_suite(suite_cases(report))) > 1:
         header = ["Suite", "Tests", *(column.title for column in report.columns)]
         yield ""

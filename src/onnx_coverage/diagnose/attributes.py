@@ -47,24 +47,18 @@ def _window(
 ) -> dict[str, Any]:
     """The geometry of a sliding window, with the padding that `auto_pad` or `output_shape` works out to."""
     weights = inputs.get("W", inputs.get("w"))
-    kernel = given.get("kernel_shape") or list(
-        inputs.get("block_shape", ()) if weights is None else weights.shape[2:]
-    )
+    kernel = given.get("kernel_shape") or list(inputs.get("block_shape", ()) if weights is None else weights.shape[2:])
     rank = len(kernel)
     strides, dilations = given.get("strides", [1] * rank), given.get("dilations", [1] * rank)
     extra = given.get("output_padding", [0] * rank)
     spans = [(size - 1) * dilation + 1 for size, dilation in zip(kernel, dilations, strict=True)]
     mode, totals = given.get("auto_pad", "NOTSET"), [0] * rank
     if node.op_type == "ConvTranspose" and ("output_shape" in given or mode.startswith("SAME")):
-        wanted = given.get(
-            "output_shape", [size * stride for size, stride in zip(image, strides, strict=True)]
-        )
+        wanted = given.get("output_shape", [size * stride for size, stride in zip(image, strides, strict=True)])
         full = [s * (n - 1) + e + span for s, n, e, span in zip(strides, image, extra, spans, strict=True)]
         totals = [max(0, have - want) for have, want in zip(full, wanted[-rank:], strict=True)]
     elif mode.startswith("SAME"):
-        totals = [
-            max(0, (-(-n // s) - 1) * s + span - n) for n, s, span in zip(image, strides, spans, strict=True)
-        ]
+        totals = [max(0, (-(-n // s) - 1) * s + span - n) for n, s, span in zip(image, strides, spans, strict=True)]
     less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
     pads = less + more if mode == "SAME_UPPER" else more + less
     return {

@@ -53,9 +53,7 @@ def check(
             if not Path(path).exists():
                 raise UsageError(f"{path} does not exist")
         given = str(Path(inputs).absolute()) if inputs else ""
-        request = Request(
-            str(Path(model).absolute()), given, tuple((dims or {}).items()), str(session.scratch)
-        )
+        request = Request(str(Path(model).absolute()), given, tuple((dims or {}).items()), str(session.scratch))
         target = Path(write) if write else None
         diagnosis: Diagnosis = _Workers(session, request).need("describe")
         for number, spec in enumerate(settings.runtimes):
@@ -74,9 +72,7 @@ class _Workers:
 
     def ask(self, task: str, *arguments: object) -> Any:
         """A task that runs the runtime, which may die."""
-        answer = self.session.pool.call(
-            self.call(task, *arguments), self.session.settings.timeout, self.setup
-        )
+        answer = self.session.pool.call(self.call(task, *arguments), self.session.settings.timeout, self.setup)
         return answer.result() if isinstance(answer, Died) else answer
 
     def need(self, task: str, *arguments: object) -> Any:
@@ -112,7 +108,8 @@ class _Inquiry(_Workers):
 
     def answer(self) -> Answer:
         answers = []
-        for self.data_set in range(self.need("data_set_count")):
+        for data_set in range(self.need("data_set_count")):
+            self.data_set, self.floor = data_set, 0.0
             answers.append(self._answer())
             if answers[-1].verdict != "agrees":
                 return answers[-1]
@@ -142,17 +139,11 @@ class _Inquiry(_Workers):
         findings = self._visit_nodes(answer)
         answer.result = self._held(ran)
         differing = {key: result for key, result in findings.items() if result.status == "mismatch"}
-        if (
-            self.plain
-            and not answer.result.passed
-            and self._optimizer_at_fault(answer, self.plain, bool(differing))
-        ):
+        if self.plain and not answer.result.passed and self._optimizer_at_fault(answer, self.plain, bool(differing)):
             return answer
         if answer.result.status in ("pass", "mismatch"):
             answer.verdict = "differs" if differing or not answer.result.passed else "agrees"
-            answer.culprits = [
-                Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()
-            ]
+            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()]
             answer.unchecked += [
                 Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
                 for key, result in findings.items()
@@ -161,9 +152,7 @@ class _Inquiry(_Workers):
             self._write(answer, list(differing))
         else:
             answer.verdict = "cannot run"
-            self._write(
-                answer, self._blockers(answer, {k: r for k, r in findings.items() if k not in differing})
-            )
+            self._write(answer, self._blockers(answer, {k: r for k, r in findings.items() if k not in differing}))
         return answer
 
     def _node(self, key: str) -> Node:
@@ -185,9 +174,7 @@ class _Inquiry(_Workers):
                 inner = self.ask("descend", key, self.data_set)
                 inner = inner if isinstance(inner, list) else []
                 results = map(_as_result, self.all([self._attempt(inner_key) for inner_key in inner]))
-                findings |= {k: r for k, r in zip(inner, results, strict=True) if not r.passed} or {
-                    key: result
-                }
+                findings |= {k: r for k, r in zip(inner, results, strict=True) if not r.passed} or {key: result}
             elif why:
                 reason = f"the reference failed: {why.reason}" if isinstance(why, Died) else why
                 answer.unchecked.append(Unchecked(self._node(key), reason))

@@ -28,9 +28,8 @@ class Node(Struct, frozen=True):
 
     @property
     def kernel(self) -> str:
-        return " ".join(
-            filter(None, (self.op, str(self.version or ""), self.types and f"({', '.join(self.types)})"))
-        )
+        types = f" ({', '.join(self.types)})" if self.types else ""
+        return f"{self.op} {self.version}{types}" if self.version else self.op + types
 
 
 class Blocker(Struct):
@@ -79,7 +78,7 @@ class Diagnosis(Struct):
     nodes: int
     inputs: dict[str, str]
     inputs_source: str
-    compared_with: Literal["the expected outputs", "the reference"]
+    compared_with: str  # "the expected outputs" or "the reference"
     ok: bool = False
     answers: list[Answer] = []
 
@@ -109,11 +108,13 @@ class Diagnosis(Struct):
             case "agrees":
                 return f"runs and agrees with {self.compared_with}; largest difference {result.max_abs_error:.2e}"
             case "differs" if result.passed:
-                return f"runs, but {count(len(answer.culprits), 'node')} alone {'differs' if len(answer.culprits) == 1 else 'differ'} from the reference"
+                return f"runs, but differs from the reference in {count(len(answer.culprits), 'node')}"
             case "differs":
                 return f"runs, but {wrong}: {result.reason}"
             case "optimizer":
-                return f"{wrong if result.status == 'mismatch' else 'fails'} only with optimizations on: {result.reason}"
+                return (
+                    f"{wrong if result.status == 'mismatch' else 'fails'} only with optimizations on: {result.reason}"
+                )
             case "skipped":
                 return f"was not checked: {result.reason}"
             case _:
@@ -136,7 +137,8 @@ def _details(answer: Answer) -> Iterator[str]:
     if rest := answer.culprits[_SHOWN:]:
         yield f"Also: {', '.join(culprit.node.name for culprit in rest)}"
     if answer.optimizers:
-        yield f"At fault: {', '.join(answer.optimizers)}. It works with the option disable={'+'.join(answer.optimizers)}"
+        names = answer.optimizers
+        yield f"At fault: {', '.join(names)}. It works with the option disable={'+'.join(names)}"
     elif answer.level:
         yield f"At fault: the optimization level {answer.level!r}. It works with the levels below it."
     elif answer.verdict == "cannot run" and not answer.blockers:

@@ -74,9 +74,7 @@ def analyze(
         for record in [inputs] if isinstance(inputs, Mapping) else inputs:
             if not isinstance(record, Mapping) or not required <= record.keys() <= known:
                 given = sorted(record) if isinstance(record, Mapping) else type(record).__name__
-                raise UsageError(
-                    f"each record must be a dict with the inputs {sorted(required)}, not {given}"
-                )
+                raise UsageError(f"each record must be a dict with the inputs {sorted(required)}, not {given}")
             notify("start_run", _read_only(dict(record)))
             outputs = watcher.run(evaluator, dict(record))
             notify("end_run", _read_only(dict(zip(evaluator.output_names, outputs, strict=True))))
@@ -112,7 +110,7 @@ def _read_only(value: Value) -> Value:
 
 
 def _by_schema_name(
-    names: Sequence[str], values: Sequence[Value], formals: list[OpSchema.FormalParameter]
+    names: Sequence[str], values: Sequence[Value], formals: Sequence[OpSchema.FormalParameter]
 ) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for index, (name, value) in enumerate(zip(names, values, strict=False)):
@@ -154,21 +152,11 @@ class _Watcher:
                 for kernel in self.rt_nodes_:
                     node = kernel.onnx_node
                     users = [user for name in node.output for user in consumers[name]]
-                    fused = (
-                        len(users) == 1
-                        and users[0].op_type in _ACTIVATIONS
-                        and users[0].input[0] in node.output
-                    )
-                    activation = (
-                        users[0] if fused and set(node.output).isdisjoint(self.output_names) else None
-                    )
-                    kernel.run = partial(
-                        watcher.around, kernel.run, node, schema_of(node, self.opsets), activation
-                    )
+                    fused = len(users) == 1 and users[0].op_type in _ACTIVATIONS and users[0].input[0] in node.output
+                    activation = users[0] if fused and set(node.output).isdisjoint(self.output_names) else None
+                    kernel.run = partial(watcher.around, kernel.run, node, schema_of(node, self.opsets), activation)
 
-            def run(
-                self, output_names: Any, feed_inputs: dict[str, Value], *args: Any, **options: Any
-            ) -> Any:
+            def run(self, output_names: Any, feed_inputs: dict[str, Value], *args: Any, **options: Any) -> Any:
                 with watcher.scope(self, feed_inputs):
                     return super().run(output_names, feed_inputs, *args, **options)
 

@@ -48,11 +48,7 @@ def generate_inputs(model: ModelProto, dims: Mapping[str, int]) -> dict[str, Val
     graph = next((graph for graph in map(_inferred, attempts) if graph), attempts[0].graph)
     random = np.random.default_rng(0)
     wanted = {value.name for value in inputs}
-    return {
-        value.name: _value(value.name, value.type, graph, random)
-        for value in graph.input
-        if value.name in wanted
-    }
+    return {value.name: _value(value.name, value.type, graph, random) for value in graph.input if value.name in wanted}
 
 
 def _sized(model: ModelProto, dims: Mapping[str, int], size: int) -> ModelProto:
@@ -68,9 +64,7 @@ def _sized(model: ModelProto, dims: Mapping[str, int], size: int) -> ModelProto:
                 default = _BATCH if axis == 0 and len(shape) > 1 else size
                 dim.dim_value = chosen.setdefault(dim.dim_param, default) if dim.dim_param else default
     skeleton.input.extend(
-        helper.make_tensor_value_info(t.name, t.data_type, t.dims)
-        for t in graph.initializer
-        if math.prod(t.dims) > 64
+        helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in graph.initializer if math.prod(t.dims) > 64
     )
     return ModelProto(ir_version=max(model.ir_version, 4), opset_import=model.opset_import, graph=skeleton)
 
@@ -86,9 +80,7 @@ def _inferred(skeleton: ModelProto) -> GraphProto | None:
 
 def _uses(name: str, graph: GraphProto) -> tuple[bool, int | None]:
     """Whether the value must be positive, and the size of the smallest table that it indexes."""
-    shapes = {
-        v.name: [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*graph.input, *graph.value_info)
-    }
+    shapes = {v.name: [d.dim_value for d in v.type.tensor_type.shape.dim] for v in (*graph.input, *graph.value_info)}
     shapes |= {tensor.name: list(tensor.dims) for tensor in graph.initializer}
     aliases, positive, bounds = {name}, False, []
     for node in all_nodes(graph.node):
@@ -110,17 +102,13 @@ def _value(name: str, type_: TypeProto, graph: GraphProto, random: np.random.Gen
     if kind_of(type_) != "tensor" or not type_.tensor_type.elem_type:
         raise UsageError(f"cannot make up the input {name!r} of type {type_text(type_)}; give a case folder")
     shape = (
-        [dim.dim_value for dim in type_.tensor_type.shape.dim]
-        if type_.tensor_type.HasField("shape")
-        else [_SIZES[0]]
+        [dim.dim_value for dim in type_.tensor_type.shape.dim] if type_.tensor_type.HasField("shape") else [_SIZES[0]]
     )
     if math.prod(shape) > _ELEMENT_LIMIT:
         raise UsageError(f"the input {name!r} would have the shape {shape}, past {_ELEMENT_LIMIT:,} elements")
     positive, bound = _uses(name, graph)
     element = ELEMENT_NAMES[type_.tensor_type.elem_type]
-    if element.endswith(("int32", "int64")) and all(
-        node.op_type in _ARITHMETIC for node in downstream(graph, name)
-    ):
+    if element.endswith(("int32", "int64")) and all(node.op_type in _ARITHMETIC for node in downstream(graph, name)):
         return np.asarray(random.integers(2, 10, shape)).astype(dtype_of(element))  # no index, size or mask
     return made_up(element, shape, random, positive, bound)
 

@@ -60,10 +60,7 @@ def reference_outputs(step: Step) -> list[Value]:
         if schema and schema.since_version < _NEWEST_MEANING_ONLY.get(node.op_type, 0):
             lift_to = max(lift_to, _NEWEST_MEANING_ONLY[node.op_type])
     case = step.case(weights_inside=False)
-    types = [
-        ELEMENT_NAMES.get(output.type.tensor_type.elem_type, "undefined")
-        for output in case.model.graph.output
-    ]
+    types = [ELEMENT_NAMES.get(output.type.tensor_type.elem_type, "undefined") for output in case.model.graph.output]
     has_typed_attributes = any(a.HasField("t") or a.HasField("g") for a in step.node.attribute)
     if set(step.types) & set(HALVES) and step.node.op_type not in TYPE_DRIVEN and not has_typed_attributes:
         # numpy is slow in half precision, and its sums lose more than a runtime's do.

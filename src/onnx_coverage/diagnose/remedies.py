@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import onnx.version_converter
-from onnx import ModelProto, NodeProto, helper
+from onnx import helper
 
 from ..cases.case import Case
 from ..graphs.probe import stamped
-from ..graphs.walk import allowed_types, formal, reads, schema_of
+from ..graphs.walk import allowed_types, copy_of, formal, reads, schema_of
 from ..values.types import Value, arrays_in, dtype_of, element_name, is_float, is_integer, map_arrays
 from .attributes import attributes_of
 from .step import Step
@@ -27,11 +27,7 @@ def rewrites(step: Step) -> list[tuple[str, list[Rewrite], int | None]]:
     return [
         *((words, [change], None) for words, change in changes),
         *((f"at opset {opset}", [], opset) for opset in opsets),
-        *(
-            (f"{words} at opset {opset}", [change], opset)
-            for opset in opsets[:1]
-            for words, change in changes
-        ),
+        *((f"{words} at opset {opset}", [change], opset) for opset in opsets[:1] for words, change in changes),
     ]
 
 
@@ -50,12 +46,8 @@ def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
     schema = schema_of(node, step.opsets)
     for parameter, allowed in allowed_types(schema).items() if schema else ():
         assert schema is not None
-        places = [
-            k for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter
-        ]
-        present = [
-            element_name(array.dtype) for k in places for array in arrays_in(step.inputs[node.input[k]])
-        ]
+        places = [k for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter]
+        present = [element_name(array.dtype) for k in places for array in arrays_in(step.inputs[node.input[k]])]
         if present and (is_integer(present[0]) or present[0] == "bool"):
             for target, words in _WIDER.items():
                 if target != present[0] and target in allowed:
@@ -74,24 +66,18 @@ def _opsets(step: Step) -> Iterator[int]:
         if s.name == step.node.op_type and not s.domain
     }
     others = {start if start > current else start - 1 for start in starts} | {current - 1, _OLDEST}
-    usable = (
-        opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000))
-    )
+    usable = (opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000)))
     yield from sorted(usable, key=lambda opset: (abs(opset - current), opset))
 
 
-def _copy(node: NodeProto) -> NodeProto:
-    return NodeProto.FromString(node.SerializeToString())
-
-
 def _named_outputs(step: Step) -> Step:
-    node = _copy(step.node)
+    node = copy_of(step.node)
     node.output[:] = [name or f"unused_output_{index}" for index, name in enumerate(node.output)]
     return replace(step, node=node)
 
 
 def _explicit_pads(step: Step) -> Step:
-    schema, node = schema_of(step.node, step.opsets), _copy(step.node)
+    schema, node = schema_of(step.node, step.opsets), copy_of(step.node)
     assert schema is not None
     inputs = {formal(schema.inputs, k).name: step.inputs[name] for k, name in enumerate(node.input) if name}
     del node.attribute[:]
@@ -106,7 +92,7 @@ def _retyped(step: Step, places: Iterable[int], sources: list[str], target: str)
     def convert(array: Value) -> Value:
         return array.astype(dtype_of(target)) if element_name(array.dtype) in sources else array
 
-    node, values, constants = _copy(step.node), dict(step.inputs), set(step.constants)
+    node, values, constants = copy_of(step.node), dict(step.inputs), set(step.constants)
     for place in places:
         if name := node.input[place]:
             node.input[place] = f"{name}_as_{target}"
@@ -118,10 +104,8 @@ def _retyped(step: Step, places: Iterable[int], sources: list[str], target: str)
 
 def at_opset(case: Case, opset: int) -> Case:
     """The one-node case at another opset. Raises where onnx's converter refuses."""
-    model = ModelProto.FromString(case.model.SerializeToString())
+    model = copy_of(case.model)
     default = next(entry for entry in model.opset_import if entry.domain in ("", "ai.onnx"))
     default.version = min(default.version, onnx.defs.onnx_opset_version())
     model = onnx.version_converter.convert_version(model, opset)
-    return replace(
-        case, model=stamped(model.graph, {entry.domain: entry.version for entry in model.opset_import})
-    )
+    return replace(case, model=stamped(model.graph, {entry.domain: entry.version for entry in model.opset_import}))

@@ -45,9 +45,7 @@ class Step:
         inside = [
             name
             for name, value in self.inputs.items()
-            if name in self.constants
-            and isinstance(value, np.ndarray)
-            and (weights_inside or value.size <= _SMALL)
+            if name in self.constants and isinstance(value, np.ndarray) and (weights_inside or value.size <= _SMALL)
         ]
         if len(inside) == len(self.inputs):
             inside = inside[1:]  # some runtimes cannot load a model without inputs
@@ -58,9 +56,7 @@ class Step:
             graph=GraphProto(
                 name="one_node",
                 node=[self.node],
-                input=[
-                    ValueInfoProto(name=name, type=self._type(name, value)) for name, value in feeds.items()
-                ],
+                input=[ValueInfoProto(name=name, type=self._type(name, value)) for name, value in feeds.items()],
                 output=[ValueInfoProto(name=name) for name in self.output_names],
                 initializer=[numpy_helper.from_array(self.inputs[name], name) for name in inside],
             ),

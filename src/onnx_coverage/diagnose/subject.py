@@ -13,7 +13,7 @@ from ..cases.folders import checked_inputs, read_case
 from ..cases.reading import blaming, inline, locate, read_archive, read_model
 from ..errors import UsageError, unknown
 from ..graphs.randomness import RANDOM_OPS
-from ..graphs.walk import reads, required_inputs
+from ..graphs.walk import copy_of, reads, required_inputs
 from ..values.types import Value
 from .findings import Request
 from .inputs import generate_inputs
@@ -60,9 +60,7 @@ class Subject:
         """What a runtime can work out while it loads the model. Some insist on that for shapes and axes."""
         known = set(self._initializers) - {name for data in self.case.data_sets for name in data.inputs}
         for node in self.graph.node:
-            if node.op_type in ("Shape", "Size") or (
-                known.issuperset(reads(node)) and node.op_type not in RANDOM_OPS
-            ):
+            if node.op_type in ("Shape", "Size") or (known.issuperset(reads(node)) and node.op_type not in RANDOM_OPS):
                 known.update(node.output)
         return known
 
@@ -75,7 +73,7 @@ class Subject:
         if tensor.data_location == TensorProto.EXTERNAL:
             assert self.case.model_file is not None
             folder = self.case.model_file.parent.resolve()
-            tensor = TensorProto.FromString(tensor.SerializeToString())
+            tensor = copy_of(tensor)
             inline(tensor, *locate(tensor, folder, folder))
         return numpy_helper.to_array(tensor)
 
@@ -98,9 +96,7 @@ def _read_inputs(path: Path, graph: GraphProto) -> dict[str, Value]:
     with blaming(path.name):
         arrays = read_archive(path)
         required = [value.name for value in required_inputs(graph)]
-        if arrays.keys() == {f"arr_{index}" for index in range(len(required))} - set(
-            required
-        ):  # np.savez(a, b)
+        if arrays.keys() == {f"arr_{index}" for index in range(len(required))} - set(required):  # np.savez(a, b)
             arrays = {name: arrays[f"arr_{index}"] for index, name in enumerate(required)}
         for name in arrays.keys() - {value.name for value in graph.input}:
             raise unknown(f"input in {path.name}:", name, required)

@@ -56,11 +56,7 @@ def _run(spec: RuntimeSpec, case: Case, data: DataSet) -> object:
 
 
 def _result(difference: Difference) -> Result:
-    return (
-        mismatch(difference)
-        if difference.kind
-        else Result("pass", difference.error, reason=difference.reason)
-    )
+    return mismatch(difference) if difference.kind else Result("pass", difference.error, reason=difference.reason)
 
 
 def run_whole(request: Request, spec: RuntimeSpec, data_set: int) -> Result:
@@ -134,11 +130,7 @@ def consult(request: Request, key: str, data_set: int) -> str:
         return NO_INPUTS
     data, why = subject.case.data_sets[data_set], ""
     try:
-        if (
-            subject.has_expected
-            and len(subject.graph.node) == 1
-            and step.output_names == subject.case.output_names
-        ):
+        if subject.has_expected and len(subject.graph.node) == 1 and step.output_names == subject.case.output_names:
             outputs = step.expected = data.outputs
         else:
             outputs = step.expected = reference_outputs(step)
@@ -180,9 +172,7 @@ def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: s
         return error.result
     if step.expected is None:
         if key and isinstance(got, list | tuple):  # later nodes go on from the runtime's result
-            subject.keep(
-                f"{key}-outputs", dict(zip(step.output_names, map_arrays(np.asarray, got), strict=False))
-            )
+            subject.keep(f"{key}-outputs", dict(zip(step.output_names, map_arrays(np.asarray, got), strict=False)))
         return Result("pass")
     op, random = step.node.op_type, random_outputs(case.model, data.inputs)
     if key and len(subject.graph.node) == 1 and subject.has_expected and key.count("-") == 1:
@@ -209,23 +199,14 @@ def descend(request: Request, key: str, data_set: int) -> list[str]:
         return []
     steps: dict[bytes, Step] = {}
 
+    around = replace(outer, declared={}, expected=None)
+
     class Recorder:
         def pre_default(self, call: NodeCall) -> None:
             if not subgraphs(call.node):
-                constants = set(call.values) if call.constants >= set(call.inputs) else set()
-                small = {
-                    name
-                    for name, value in call.values.items()
-                    if element_name(np.asarray(value).dtype) == "int64"
-                }
-                step = replace(
-                    outer,
-                    node=call.node,
-                    inputs=dict(call.values),
-                    constants=constants | small,
-                    declared={},
-                    expected=None,
-                )
+                # Shapes and axes must stay constants, or some runtimes would refuse the node for that alone.
+                constants = {k for k, v in call.values.items() if isinstance(v, np.ndarray) and v.dtype == np.int64}
+                step = replace(around, node=call.node, inputs=dict(call.values), constants=constants)
                 steps.setdefault(call.node.SerializeToString(), step)
 
     turns = [outer]
@@ -273,9 +254,7 @@ def write_step(request: Request, key: str, data_set: int, folder: Path) -> bool:
         return False
     atol = max(closeness.allowance(step.node.op_type, step.inputs, value) for value in step.expected)
     is_whole = subject.has_expected and len(subject.graph.node) == 1
-    _write(
-        replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder
-    )
+    _write(replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder)
     return True
 
 
@@ -288,9 +267,7 @@ def write_whole(request: Request, spec: RuntimeSpec, data_set: int, folder: Path
     if not subject.has_expected:
         data = data._replace(outputs=map_arrays(np.asarray, _run(spec, case, data)))
         elements = [element_name(array.dtype) for array in arrays_in(data.outputs)]
-        case = replace(
-            case, tolerance=Tolerance(0.0, closeness.noise(elements) * closeness.magnitude(data.outputs))
-        )
+        case = replace(case, tolerance=Tolerance(0.0, closeness.noise(elements) * closeness.magnitude(data.outputs)))
     _write(replace(case, data_sets=[data]), folder)
     return True
 

@@ -53,7 +53,6 @@ class ReferenceEvaluator(onnx.reference.ReferenceEvaluator):
                 # A Python number has no width of its own, so it takes the declared one.
                 dtype = dtype_of(ELEMENT_NAMES[leaf_type(type_).tensor_type.elem_type])
                 feeds[name] = {
-                    key: np.array(item, dtype) if type(item) in (int, float) else item
-                    for key, item in value.items()
+                    key: np.array(item, dtype) if type(item) in (int, float) else item for key, item in value.items()
                 }
         return super().run(output_names, feeds, *args, **options)

@@ -25,8 +25,7 @@ def _lines(model: ModelProto, limit: int | None) -> Iterator[str]:
     if limit is None:
         yield f"graph: name={graph.name!r}"
     initializers = (
-        f"init: {ELEMENT_NAMES.get(t.data_type, '?')}[{','.join(map(str, t.dims))}] {t.name}"
-        for t in graph.initializer
+        f"init: {ELEMENT_NAMES.get(t.data_type, '?')}[{','.join(map(str, t.dims))}] {t.name}" for t in graph.initializer
     )
     for total, lines in (
         (len(graph.input), (f"input: {type_text(v.type)} {v.name}" for v in graph.input)),

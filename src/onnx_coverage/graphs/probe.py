@@ -11,11 +11,7 @@ def stamped(graph: GraphProto, opsets: Mapping[str, int]) -> ModelProto:
     # onnx's table has only the opsets that a release ended on; those between belong to the next release.
     releases = [
         min(
-            (
-                ir
-                for (d, v), ir in helper.OP_SET_ID_VERSION_MAP.items()
-                if d == (domain or "ai.onnx") and v >= version
-            ),
+            (ir for (d, v), ir in helper.OP_SET_ID_VERSION_MAP.items() if d == (domain or "ai.onnx") and v >= version),
             default=3,
         )
         for domain, version in opsets.items()

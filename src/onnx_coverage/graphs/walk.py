@@ -1,17 +1,20 @@
 """Ways through a graph and its subgraphs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import onnx
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto
+from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, TypeProto
 from onnx.defs import OpSchema
 
 from ..report.model import DEFAULT_DOMAIN
 
+M = TypeVar("M", ModelProto, NodeProto, TensorProto, TypeProto)
 
-def copy_of(model: ModelProto) -> ModelProto:
-    copy = ModelProto()
-    copy.CopyFrom(model)
+
+def copy_of(message: M) -> M:
+    copy = type(message)()
+    copy.CopyFrom(message)
     return copy
 
 
@@ -42,9 +45,7 @@ def all_tensors(model: ModelProto) -> Iterator[TensorProto]:
         yield from graph.initializer
     for attribute in attributes:
         yield from [attribute.t] if attribute.HasField("t") else attribute.tensors
-        sparse += (
-            [attribute.sparse_tensor] if attribute.HasField("sparse_tensor") else attribute.sparse_tensors
-        )
+        sparse += [attribute.sparse_tensor] if attribute.HasField("sparse_tensor") else attribute.sparse_tensors
     for tensor in sparse:
         yield from (tensor.values, tensor.indices)
 
@@ -55,9 +56,7 @@ def reads(node: NodeProto) -> list[str]:
     for graph in subgraphs(node):
         own = {value.name for value in graph.input} | {tensor.name for tensor in graph.initializer}
         own.update(name for inner in graph.node for name in inner.output)
-        used = [name for inner in graph.node for name in reads(inner)] + [
-            value.name for value in graph.output
-        ]
+        used = [name for inner in graph.node for name in reads(inner)] + [value.name for value in graph.output]
         names += [name for name in used if name not in own]
     return [name for name in dict.fromkeys(names) if name]
 
@@ -112,7 +111,7 @@ def schema_of(node: NodeProto, opsets: Mapping[str, int]) -> OpSchema | None:
         return None
 
 
-def formal(parameters: list[OpSchema.FormalParameter], index: int) -> OpSchema.FormalParameter:
+def formal(parameters: Sequence[OpSchema.FormalParameter], index: int) -> OpSchema.FormalParameter:
     """The schema's parameter for a node's input or output; a variadic one takes all the rest."""
     return parameters[min(index, len(parameters) - 1)]
 
@@ -120,9 +119,7 @@ def formal(parameters: list[OpSchema.FormalParameter], index: int) -> OpSchema.F
 def allowed_types(schema: OpSchema) -> dict[str, list[str]]:
     """The tensor element types that each type parameter allows."""
     return {
-        constraint.type_param_str: [
-            text[7:-1] for text in constraint.allowed_type_strs if text.startswith("tensor(")
-        ]
+        constraint.type_param_str: [text[7:-1] for text in constraint.allowed_type_strs if text.startswith("tensor(")]
         for constraint in schema.type_constraints
     }
 

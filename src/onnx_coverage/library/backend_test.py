@@ -106,9 +106,7 @@ class OnnxBackendTest:
         return to_python(self._case)
 
 
-def enumerate_onnx_tests(
-    series: str, fct_filter: Callable[[str], object] | None = None
-) -> Iterator[OnnxBackendTest]:
+def enumerate_onnx_tests(series: str, fct_filter: Callable[[str], object] | None = None) -> Iterator[OnnxBackendTest]:
     """Yield the cases of a suite whose name `fct_filter` accepts. An unknown suite raises at once."""
     return _enumerate(Settings.create(suites=[series]), fct_filter or bool)
 

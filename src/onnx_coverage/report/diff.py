@@ -62,18 +62,10 @@ def diff(old: Report, new: Report, elsewhere: Collection[tuple[str, str]] = ()) 
     for case in old.cases:
         if case.id in after:
             for label in shared:
-                change = Change(
-                    after[case.id], label, case.results.get(label), after[case.id].results.get(label)
-                )
+                change = Change(after[case.id], label, case.results.get(label), after[case.id].results.get(label))
                 was, now = status_of(change.old), status_of(change.new)
                 if was != now and change.old:
-                    kind = (
-                        found.regressions
-                        if was == "pass"
-                        else found.fixes
-                        if now == "pass"
-                        else found.changed
-                    )
+                    kind = found.regressions if was == "pass" else found.fixes if now == "pass" else found.changed
                     kind.append(change)
         elif case.id not in elsewhere:
             passed = any(result.passed for result in case.results.values())

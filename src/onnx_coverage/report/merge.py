@@ -22,7 +22,7 @@ def merge(reports: Sequence[Report]) -> Report:
                 first = joined.results.setdefault(labels[label], result)
                 if first.status != result.status:
                     raise UsageError(
-                        f"conflict: {case.name} [{label}] is {first.status} in one report and {result.status} in another"
+                        f"conflict: {case.name} [{label}] is {first.status} in one report, {result.status} in another"
                     )
     ordered = sorted(columns.values(), key=lambda column: not column.spec)
     for case in cases.values():

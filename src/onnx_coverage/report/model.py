@@ -128,9 +128,7 @@ class Report(Struct):
         for label in dict.fromkeys(label for case in self.cases for label in case.results):
             if label not in described:
                 is_shape = label in SHAPE_SCENARIOS
-                self.columns.append(
-                    Column(label, SHAPE_SCENARIOS.get(label, label), "" if is_shape else label)
-                )
+                self.columns.append(Column(label, SHAPE_SCENARIOS.get(label, label), "" if is_shape else label))
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.cases)} cases: {', '.join(c.label for c in self.columns)}>"

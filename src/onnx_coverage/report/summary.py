@@ -106,9 +106,7 @@ def rate_rows(cases: Sequence[CaseReport], columns: Iterable[Column]) -> list[li
     return rows
 
 
-def breakdown_rows(
-    groups: Mapping[str, Sequence[CaseReport]], columns: Sequence[Column]
-) -> list[list[object]]:
+def breakdown_rows(groups: Mapping[str, Sequence[CaseReport]], columns: Sequence[Column]) -> list[list[object]]:
     return [[name, len(cases), *(tally(cases, c.label) for c in columns)] for name, cases in groups.items()]
 
 
@@ -126,9 +124,7 @@ def causes(cases: Sequence[CaseReport], column: Column) -> list[Cause]:
     """A column's failures, the commonest cause first."""
     groups = grouped(cases, lambda case: cause_of(case, column))
     found = [
-        Cause(column, group[0].results[column.label].status, text, group)
-        for text, group in groups.items()
-        if text
+        Cause(column, group[0].results[column.label].status, text, group) for text, group in groups.items() if text
     ]
     return sorted(found, key=lambda cause: (-len(cause.cases), cause.text))
 

@@ -23,9 +23,7 @@ class Span(NamedTuple):
 
     @property
     def working(self) -> dict[str, list[str]]:
-        passing = {
-            name: [t for t, s in types.items() if s == "pass"] for name, types in self.statuses.items()
-        }
+        passing = {name: [t for t, s in types.items() if s == "pass"] for name, types in self.statuses.items()}
         return {name: types for name, types in sorted(passing.items()) if types}
 
 
@@ -40,9 +38,7 @@ def opset_range(first: int, last: int) -> str:
 
 class Support:
     def __init__(self, report: Report) -> None:
-        self.operators = dict(
-            sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items())
-        )
+        self.operators = dict(sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items()))
         self._ceilings = {column.label: _ceiling(report.cases, column.label) for column in report.runtimes}
 
     def ceiling(self, domain: str, label: str) -> int | None:
@@ -91,9 +87,7 @@ class Support:
 def versions_of(cases: Sequence[CaseReport]) -> dict[tuple[int, int], list[CaseReport]]:
     """An operator's matrix cases by their range of opsets, oldest first."""
     versions: dict[tuple[int, int], list[CaseReport]] = {}
-    for cell, case in sorted(
-        ((c.cell, c) for c in cases if c.cell), key=lambda item: type_order(item[0].type)
-    ):
+    for cell, case in sorted(((c.cell, c) for c in cases if c.cell), key=lambda item: type_order(item[0].type)):
         versions.setdefault((case.opset or cell.version, cell.until), []).append(case)
     return dict(sorted(versions.items()))
 

@@ -73,9 +73,7 @@ class Cache:
         """Note what was used, and drop the least recently used entries beyond the size limit."""
         if connection := self._connection:
             with self._forgiving(), connection:
-                connection.executemany(
-                    "UPDATE entry SET used = ? WHERE key = ?", ((_hour(), k) for k in self._used)
-                )
+                connection.executemany("UPDATE entry SET used = ? WHERE key = ?", ((_hour(), k) for k in self._used))
                 if (self.folder / _FILE).stat().st_size > SIZE_LIMIT:
                     connection.execute(
                         "DELETE FROM entry WHERE rowid IN (SELECT rowid FROM (SELECT rowid, "

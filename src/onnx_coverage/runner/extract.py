@@ -30,9 +30,7 @@ def script(session: Session, selected: Sequence[Selected]) -> str:
         found for found in selected if found.case.name == session.settings.filter.pattern
     ] or selected
     if others:
-        raise UsageError(
-            f"--python prints one case, but {len(others) + 1} are selected; add -k '^{case.name}$'"
-        )
+        raise UsageError(f"--python prints one case, but {len(others) + 1} are selected; add -k '^{case.name}$'")
     if problem:
         raise UsageError(f"{case.name} is invalid, so it has no script")
     call = ("runner.tasks:script", (str(session.cache.folder), group, case.name))

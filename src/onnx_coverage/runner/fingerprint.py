@@ -88,9 +88,7 @@ def package_digest(package: str) -> str:
 def is_installed_copy(package: str) -> bool:
     """False for an editable install or a build tree, whose native code may live anywhere."""
     home = _home(package)
-    for record in (
-        home.parent.glob(f"{_DISTRIBUTIONS.get(package, package)}*.dist-info/RECORD") if home else ()
-    ):
+    for record in home.parent.glob(f"{_DISTRIBUTIONS.get(package, package)}*.dist-info/RECORD") if home else ():
         if f"{package}/__init__.py,".encode() in record.read_bytes():
             origin = record.with_name("direct_url.json")
             return not (origin.is_file() and re.search(rb'"editable":\s*true', origin.read_bytes()))
@@ -125,14 +123,7 @@ def runtime_digest(spec: RuntimeSpec) -> str | None:
     """None for a runtime that cannot be identified: its verdicts are never cached."""
     packages, options = spec.adapter.packages, dict(spec.options)
     off_cpu = options.get("provider", "CPUExecutionProvider") != "CPUExecutionProvider"  # drivers, devices
-    if (
-        packages is None
-        or off_cpu
-        or options.keys() & spec.adapter.paths
-        or not is_installed_copy(packages[0])
-    ):
+    if packages is None or off_cpu or options.keys() & spec.adapter.paths or not is_installed_copy(packages[0]):
         return None
     locales = [_stat_digest(path) for path in ("/usr/lib/locale", *os.environ.get("LOCPATH", "").split(":"))]
-    return digest(
-        str(spec), [package_digest(name) for name in packages], locales, _variables(_RUNTIME_VARIABLES)
-    )
+    return digest(str(spec), [package_digest(name) for name in packages], locales, _variables(_RUNTIME_VARIABLES))

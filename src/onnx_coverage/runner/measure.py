@@ -15,7 +15,7 @@ from ..errors import UsageError
 from ..report.model import SHAPE_SCENARIOS, CaseReport, Column, Report, Result, Tolerance
 from ..settings import RuntimeSpec, Settings
 from . import fingerprint
-from .pool import Died
+from .pool import Call, Died
 from .session import Selected, Session
 
 _SAVE_INTERVAL = 0.5  # seconds of work that a killed run can lose
@@ -65,9 +65,7 @@ def unreadable(report: Report) -> Iterator[str]:
 
 
 def measure(session: Session) -> Report:
-    scenarios = [
-        _Scenario(spec.label, spec, fingerprint.runtime_digest(spec)) for spec in session.settings.runtimes
-    ]
+    scenarios = [_Scenario(spec.label, spec, fingerprint.runtime_digest(spec)) for spec in session.settings.runtimes]
     scenarios += [_Scenario(name, name, name) for name in SHAPE_SCENARIOS]
     machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     columns = _columns(session, scenarios, machine)
@@ -88,7 +86,7 @@ def _columns(session: Session, scenarios: list[_Scenario], machine: str) -> list
     keys = [f"column {session.foundation} {scenario.key}" for scenario in scenarios]
     known = [session.cache.get(key, tuple[str, dict[str, str]]) for key in keys]
     missing = [index for index, identity in enumerate(known) if identity is None]
-    calls = [("runner.tasks:identify", (scenarios[index].what,)) for index in missing]
+    calls: list[Call] = [("runner.tasks:identify", (scenarios[index].what,)) for index in missing]
     # Spare calls start the other workers, which would otherwise wait for this one's imports.
     calls += [("runner.tasks:prepare", ())] * (min(session.settings.jobs, 8) - len(calls) if calls else 0)
     for number, identity in session.each(calls, "starting runtimes"):
@@ -154,9 +152,7 @@ def _run_jobs(session: Session, jobs: list[_Job], pages: dict[str, _Page]) -> No
                 result = replace(result, loosened=job.loosened)
             job.case.results[job.scenario.label] = result
             page.date = int(time.time())
-            repeatable = (
-                answer.repeatable if isinstance(answer, Died) else result.status not in ("crash", "invalid")
-            )
+            repeatable = answer.repeatable if isinstance(answer, Died) else result.status not in ("crash", "invalid")
             if job.scenario.key and repeatable:
                 page.results[job.slot] = result
                 unsaved[job.page_key] = page

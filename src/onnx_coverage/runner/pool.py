@@ -57,7 +57,7 @@ class _Worker:
         self.prepared: Call | None = None
         self.answered = 0
         self.since = time.monotonic()
-        lifeline = os.pipe() if sys.platform == "linux" else ()
+        lifeline = list(os.pipe()) if sys.platform == "linux" else []
         path = [str(Path(entry).absolute()) for entry in (*sys.path, "")]
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, *path],
@@ -137,16 +137,14 @@ class Pool:
         [(_, answer)] = self.map([call], timeout, setup)
         return answer
 
-    def map(
-        self, calls: Sequence[Call], timeout: float, setup: Call | None = None
-    ) -> Iterator[tuple[int, Any]]:
+    def map(self, calls: Sequence[Call], timeout: float, setup: Call | None = None) -> Iterator[tuple[int, Any]]:
         """Yield (index, answer or `Died`) as calls finish. Each worker first runs `setup`, off the clock."""
         waiting = deque(range(len(calls)))
         suspects: list[int] = []  # calls that get a second try, each in a worker that has run nothing
         next_look = time.monotonic() + _TICK
         while waiting or suspects or any(worker.pending for worker in self._workers):
             self._dispatch(calls, waiting, suspects, setup)
-            deaths = []
+            deaths: list[tuple[_Worker, Died | None]] = []
             with contextlib.suppress(queue.Empty):
                 worker, message = self._events.get(timeout=_TICK)
                 if worker not in self._workers:
@@ -163,9 +161,7 @@ class Pool:
                         yield index, answer
             if not deaths and time.monotonic() > next_look:
                 next_look = time.monotonic() + _TICK
-                deaths = [
-                    (w, why) for w in self._workers if w.pending and (why := self._overstep(w, timeout))
-                ]
+                deaths = [(w, why) for w in self._workers if w.pending and (why := self._overstep(w, timeout))]
             for worker, why in deaths:
                 self._workers.remove(worker)
                 status = worker.kill()
@@ -181,9 +177,7 @@ class Pool:
                 else:
                     yield index, died
 
-    def _dispatch(
-        self, calls: Sequence[Call], waiting: deque[int], suspects: list[int], setup: Call | None
-    ) -> None:
+    def _dispatch(self, calls: Sequence[Call], waiting: deque[int], suspects: list[int], setup: Call | None) -> None:
         while waiting or suspects:
             worker = None if suspects else next((w for w in self._workers if not w.pending), None)
             if worker is None:
@@ -216,8 +210,6 @@ class Pool:
         limit = _START_TIMEOUT if worker.pending[0] is None else timeout
         if elapsed > limit:
             return Died("timeout", f"it ran longer than {limit:g} s")
-        if (
-            elapsed > 1 and (status := worker.process.poll()) is not None
-        ):  # a child of its holds the pipe open
+        if elapsed > 1 and (status := worker.process.poll()) is not None:  # a child of its holds the pipe open
             return Died("crash", f"the process {death(status)}")
         return None

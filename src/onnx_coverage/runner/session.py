@@ -56,9 +56,7 @@ class Session(ExitStack):
     @cached_property
     def cache(self) -> Cache:
         """The user's cache, or one that lasts for this session: workers share generated cases through it."""
-        cache = (
-            Cache(platformdirs.user_cache_path("onnx-coverage").absolute()) if self.settings.cache else None
-        )
+        cache = Cache(platformdirs.user_cache_path("onnx-coverage").absolute()) if self.settings.cache else None
         if not cache or not cache.usable:
             cache = Cache(self.scratch)
         self.callback(cache.close)
@@ -73,9 +71,7 @@ class Session(ExitStack):
         """The time allowed for our own work, which a short time-out for runtimes must not cut."""
         return max(600.0, self.settings.timeout)
 
-    def each(
-        self, calls: Sequence[Call], stage: str, setup: Call | None = _PREPARE
-    ) -> Iterator[tuple[int, Any]]:
+    def each(self, calls: Sequence[Call], stage: str, setup: Call | None = _PREPARE) -> Iterator[tuple[int, Any]]:
         return self.progress.over(self.pool.map(calls, self.patience, setup), len(calls), stage)
 
     def select(self) -> list[Selected]:
@@ -83,9 +79,7 @@ class Session(ExitStack):
         settings = self.settings
         groups = self._folder_groups()
         for suite in settings.suites:
-            groups += (
-                self._matrix_groups() if suite == "matrix" else self._narrowed(self._suite_groups(suite))
-            )
+            groups += self._matrix_groups() if suite == "matrix" else self._narrowed(self._suite_groups(suite))
         selected = [found for found in self._list(groups) if settings.filter.search(found.case.name)]
         if not selected:
             raise UsageError(f"no case matches {settings.filter.pattern!r}")
@@ -150,9 +144,7 @@ class Session(ExitStack):
                     case = CaseReport(group.name, group.suite, DEFAULT_DOMAIN, WHOLE_MODEL, {})
                     entries = [Entry(case, f"reading it failed: {entries.reason}")]
                 else:
-                    raise UsageError(
-                        f"cannot generate the {group.suite} cases of {group.name}: {entries.reason}"
-                    )
+                    raise UsageError(f"cannot generate the {group.suite} cases of {group.name}: {entries.reason}")
                 listed[missing[number]] = entries
         finally:
             self.cache.put(fresh)

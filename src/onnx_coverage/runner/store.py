@@ -45,9 +45,7 @@ class Store:
         key = f"cases {group.key}"
         packed = self._cache.get(key, dict[str, Packed])
         if packed is None:
-            packed = {
-                case.name: Packed.of(case, group.suite) for case in _generate(group, self._seeds(group))
-            }
+            packed = {case.name: Packed.of(case, group.suite) for case in _generate(group, self._seeds(group))}
             self._cache.put({key: packed})
         return packed
 

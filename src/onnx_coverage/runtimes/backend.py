@@ -26,9 +26,7 @@ class Runtime(base.Runtime):
             ) from error
         if not hasattr(self._backend, "prepare"):
             raise UsageError("it has no prepare(); name an onnx.backend.base.Backend as module:attribute")
-        if isinstance(self._backend, type) and inspect.isfunction(
-            inspect.getattr_static(self._backend, "prepare")
-        ):
+        if isinstance(self._backend, type) and inspect.isfunction(inspect.getattr_static(self._backend, "prepare")):
             self._backend = self._backend()  # its methods take self
         if hasattr(self._backend, "supports_device") and not self._backend.supports_device(device):
             raise UsageError(f"it does not support the device {device}; choose one with device=NAME")

@@ -94,9 +94,7 @@ def classify(error: Exception, gist: str) -> tuple[Status, str]:
     return "unsupported" if declined else "error", gist
 
 
-def require_tensors(
-    values: Iterable[ValueInfoProto], binding: str, carries: Callable[[np.dtype[Any]], bool]
-) -> None:
+def require_tensors(values: Iterable[ValueInfoProto], binding: str, carries: Callable[[np.dtype[Any]], bool]) -> None:
     """Skip a case with values that the binding has no way to carry."""
     for value in values:
         kind, name = kind_of(value.type), ELEMENT_NAMES.get(value.type.tensor_type.elem_type, "undefined")

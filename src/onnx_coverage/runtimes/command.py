@@ -49,9 +49,7 @@ class Runtime(base.Runtime):
             self._call(model.file(), given, wanted)
             types = [output.type for output in model.proto.graph.output]
             outputs = []
-            for index, path in enumerate(
-                takewhile(Path.exists, (wanted / f"output_{k}.pb" for k in count()))
-            ):
+            for index, path in enumerate(takewhile(Path.exists, (wanted / f"output_{k}.pb" for k in count()))):
                 try:
                     with blaming(path.name):
                         type_ = types[index] if index < len(types) else TypeProto()

@@ -42,9 +42,7 @@ _NOISE = re.compile(
 
 
 class Runtime(base.Runtime):
-    def __init__(
-        self, provider: str = CPU, optimize: str = "all", disable: str = "", custom_ops: str = ""
-    ) -> None:
+    def __init__(self, provider: str = CPU, optimize: str = "all", disable: str = "", custom_ops: str = "") -> None:
         if provider not in ort.get_available_providers():
             raise UsageError(
                 f"this build has no provider {provider!r}, only {', '.join(ort.get_available_providers())}; "

@@ -32,9 +32,7 @@ class Runtime(base.Runtime):
                     network.setInput(value, name)
                 except cv2.error as error:
                     if "Overload resolution failed" in str(error):  # it takes only some narrow types
-                        base.require_tensors(
-                            (v for v in graph.input if v.name == name), "OpenCV", base.is_plain
-                        )
+                        base.require_tensors((v for v in graph.input if v.name == name), "OpenCV", base.is_plain)
                     raise
             outputs = network.forward([output.name for output in graph.output])
             base.require_tensors(graph.output, "OpenCV", base.is_plain)  # narrow types come back widened

@@ -91,9 +91,7 @@ def _to_tensor(array: Array) -> ov.Tensor:
     if name not in theirs:
         raise base.VerdictError("unsupported", f"the type {name.upper()} is not supported")
     tensor = ov.Tensor(getattr(ov.Type, theirs[name]), ov.Shape(array.shape))
-    tensor.data.reshape(-1).view(np.uint8)[:] = np.frombuffer(
-        numpy_helper.from_array(array).raw_data, np.uint8
-    )
+    tensor.data.reshape(-1).view(np.uint8)[:] = np.frombuffer(numpy_helper.from_array(array).raw_data, np.uint8)
     return tensor
 
 
@@ -105,6 +103,4 @@ def _from_tensor(tensor: ov.Tensor) -> Array:
         return np.array(tensor.data)
     # The binding labels these with a numpy type of the same width, such as float16 for bfloat16.
     raw = tensor.data.tobytes()
-    return numpy_helper.to_array(
-        TensorProto(data_type=ELEMENT_TYPES[_NARROW[name]], dims=tensor.shape, raw_data=raw)
-    )
+    return numpy_helper.to_array(TensorProto(data_type=ELEMENT_TYPES[_NARROW[name]], dims=tensor.shape, raw_data=raw))

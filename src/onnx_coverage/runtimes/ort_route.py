@@ -8,9 +8,7 @@ import numpy as np
 from ..values.types import ELEMENT_TYPES, Value, arrays_in, dtype_of, is_narrow
 from .base import VerdictError
 
-_NARROW_NAMES = tuple(
-    f"tensor({name})" for name in ELEMENT_TYPES if name != "undefined" and is_narrow(dtype_of(name))
-)
+_NARROW_NAMES = tuple(f"tensor({name})" for name in ELEMENT_TYPES if name != "undefined" and is_narrow(dtype_of(name)))
 
 
 class Route(NamedTuple):
@@ -28,9 +26,9 @@ def route(inputs: Mapping[str, Value], output_types: Sequence[str]) -> Route:
     narrow = [name for name, value in inputs.items() if any(is_narrow(a.dtype) for a in arrays_in(value))]
     packed_outputs = any(name in type_ for type_ in output_types for name in _NARROW_NAMES)
     packed = [name for name, value in inputs.items() if value is not None] if packed_outputs else narrow
-    if any(
-        not isinstance(inputs[name], np.ndarray) or inputs[name].dtype.kind in "OU" for name in packed
-    ) or (packed_outputs and any("seq(" in type_ or "map(" in type_ for type_ in output_types)):
+    if any(not isinstance(inputs[name], np.ndarray) or inputs[name].dtype.kind in "OU" for name in packed) or (
+        packed_outputs and any("seq(" in type_ or "map(" in type_ for type_ in output_types)
+    ):
         raise VerdictError(
             "skipped", "onnxruntime's Python binding cannot carry narrow types with strings or sequences"
         )

@@ -33,9 +33,7 @@ class Runtime(base.Runtime):
             )
         if match := re.search(r"Unimplemented\((\w+)\)", message):
             return "unsupported", f"{match[1]} is not implemented"
-        if match := re.search(
-            r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message
-        ):
+        if match := re.search(r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message):
             return (
                 "unsupported",
                 f"the type {match[1].lower() if match[1] else ELEMENT_NAMES[int(match[2])]} is not supported",

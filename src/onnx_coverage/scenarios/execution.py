@@ -69,6 +69,4 @@ def execute(runtime: Runtime, case: Case, tolerance: Tolerance) -> Result:
 
 def mismatch(difference: Difference, remark: str = "") -> Result:
     reason = one_line(difference.reason + remark)
-    return Result(
-        "mismatch", difference.error, None, reason, f"wrong {difference.kind}", worst=difference.worst
-    )
+    return Result("mismatch", difference.error, None, reason, f"wrong {difference.kind}", worst=difference.worst)

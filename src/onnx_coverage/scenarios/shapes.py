@@ -129,13 +129,13 @@ def _contradiction(
     values = (_inner_values(case, data) if len(nodes) > 1 else {}) | {name: real}
     for node in nodes or [NodeProto(op_type="The graph", output=[name])]:
         for output in node.output:
-            if output in values and output in types:
-                if wrong := [f for f in _hold(types[output], values[output], symbols) if f != UNKNOWN]:
-                    shapes = _beside(output, types[output], values[output])
-                    where = f"{node.op_type} node {node.name!r}" if node.name else node_label(node)
-                    reason = one_line(f"{where}: inferred {shapes[1]}, real {shapes[2]}")
-                    cause = one_line(f"{node.op_type} infers {wrong[0]}")
-                    return Result("mismatch", reason=reason, cause=cause, shapes=(shapes,))
+            findings = _hold(types[output], values[output], symbols) if output in values and output in types else ()
+            if wrong := [finding for finding in findings if finding != UNKNOWN]:
+                shapes = _beside(output, types[output], values[output])
+                where = f"{node.op_type} node {node.name!r}" if node.name else node_label(node)
+                reason = one_line(f"{where}: inferred {shapes[1]}, real {shapes[2]}")
+                cause = one_line(f"{node.op_type} infers {wrong[0]}")
+                return Result("mismatch", reason=reason, cause=cause, shapes=(shapes,))
     raise AssertionError(f"no node produces {name}")
 
 
@@ -159,6 +159,4 @@ def _raised(error: Exception) -> Result:
         return failure("error", message)
     op, name, said = first.groups()
     gist = f"{op}{f' node {name!r}' if name else ''}: {said}"
-    return failure(
-        "error", gist, message, cause=f"{op} inference raises: {re.sub(r'-?[0-9]+', 'N', said)[:120]}"
-    )
+    return failure("error", gist, message, cause=f"{op} inference raises: {re.sub(r'-?[0-9]+', 'N', said)[:120]}")

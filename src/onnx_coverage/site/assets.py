@@ -40,9 +40,7 @@ def _is_users_own(config: Config) -> bool:
 def _builder_inited(app: Sphinx) -> None:
     """sphinx-datatables adds its scripts to every page, and writes to `_static` whatever the builder."""
     for listener in [listener for listeners in app.events.listeners.values() for listener in listeners]:
-        on_every_page = listener.handler is sphinx_datatables.add_datatables_scripts and not _is_users_own(
-            app.config
-        )
+        on_every_page = listener.handler is sphinx_datatables.add_datatables_scripts and not _is_users_own(app.config)
         if on_every_page or (listener.handler is sphinx_datatables.finish and not is_html(app.builder)):
             app.disconnect(listener.id)
     if is_html(app.builder):
@@ -57,14 +55,10 @@ def _builder_inited(app: Sphinx) -> None:
 
 def add_to_page(app: Sphinx, context: dict[str, Any], with_tables: bool) -> None:
     if with_tables:
-        if not any(
-            str(getattr(script, "filename", "")).endswith("jquery.js") for script in context["script_files"]
-        ):
+        if not any(str(getattr(script, "filename", "")).endswith("jquery.js") for script in context["script_files"]):
             app.add_js_file(f"{_PUBLIC}/jquery.js", priority=100)
         if not _is_users_own(app.config):
             sphinx_datatables.add_datatables_scripts(app, "", "", context, None)
-        # Set before the rows are parsed: laying out thousands of them would take seconds.
-        app.add_js_file(None, body="document.documentElement.classList.add('oc-js')", priority=100)
         app.add_js_file(f"{_PUBLIC}/tables.js", loading_method="defer", priority=600)
     app.add_js_file(f"{_PUBLIC}/cases.js", loading_method="defer", priority=600)
     app.add_css_file(f"{_PUBLIC}/coverage.css", priority=600)

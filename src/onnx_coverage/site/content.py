@@ -58,10 +58,7 @@ class Operator(NamedTuple):
 
     @property
     def specification(self) -> str:
-        if (
-            not self.domain.startswith(DEFAULT_DOMAIN)
-            or not f"{self.domain.replace('.', '')}{self.op}".isalnum()
-        ):
+        if not self.domain.startswith(DEFAULT_DOMAIN) or not f"{self.domain.replace('.', '')}{self.op}".isalnum():
             return ""
         domain = "" if self.domain == DEFAULT_DOMAIN else self.domain.replace(".", "")
         return f"https://onnx.ai/onnx/operators/onnx_{domain}_{self.op}.html"

@@ -61,9 +61,7 @@ class Extension:
         if self.has_operator_pages:
             domain.operators = list(self.content.operators)
         stamp = Path(app.outdir, _STAMP)
-        self.stamp = (
-            f"{self.content.digest} {self.has_operator_pages} {sorted(domain.parts.items())}".encode()
-        )
+        self.stamp = f"{self.content.digest} {self.has_operator_pages} {sorted(domain.parts.items())}".encode()
         self.changed = not stamp.is_file() or stamp.read_bytes() != self.stamp
         if not self.changed:
             return []
@@ -115,16 +113,10 @@ class Extension:
     def build_finished(self, app: Sphinx, exception: Exception | None) -> None:
         if exception or not self.content:
             return
-        output = Path(app.outdir)
-        if is_html(app.builder):
-            if self.changed or not all((output / path).is_file() for path in DOWNLOADS.values()):
-                report = self.content.report
-                files.write_all(
-                    {
-                        output / DOWNLOADS["JSON"]: report.to_json(),
-                        output / DOWNLOADS["CSV"]: export(report, "csv"),
-                    }
-                )
+        output, report = Path(app.outdir), self.content.report
+        json, csv = (output / DOWNLOADS[name] for name in ("JSON", "CSV"))
+        if is_html(app.builder) and (self.changed or not (json.is_file() and csv.is_file())):
+            files.write_all({json: report.to_json(), csv: export(report, "csv")})
         files.write(output / _STAMP, self.stamp)
 
 

@@ -35,11 +35,7 @@ class Links:
 
     def _operator(self, domain: str, op: str) -> str:
         """Empty when there are no operator pages."""
-        return (
-            self._builder.get_relative_uri(self._page, Operator(domain, op).page)
-            if self.has_operator_pages
-            else ""
-        )
+        return self._builder.get_relative_uri(self._page, Operator(domain, op).page) if self.has_operator_pages else ""
 
     def case(self, case: CaseReport) -> str:
         page = self.operator(case.domain, case.op)

@@ -38,9 +38,7 @@ def _rates(cases: Sequence[CaseReport], columns: Sequence[Column]) -> nodes.tabl
 
 
 def _breakdown(first: str, groups: dict[str, list[CaseReport]], columns: Sequence[Column]) -> nodes.table:
-    return _table(
-        [first, "Tests", *(column.title for column in columns)], summary.breakdown_rows(groups, columns)
-    )
+    return _table([first, "Tests", *(column.title for column in columns)], summary.breakdown_rows(groups, columns))
 
 
 def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
@@ -111,9 +109,7 @@ def _history(report: Report, content: Content) -> Iterator[nodes.Node]:
     if trend is None:
         yield _paragraph(words.NO_HISTORY)
         return
-    rows = (
-        [date, *(tallies[run] or "" for _, tallies in trend.series)] for run, date in enumerate(trend.dates)
-    )
+    rows = ([date, *(tallies[run] or "" for _, tallies in trend.series)] for run, date in enumerate(trend.dates))
     yield _table(["Date", *(column.title for column in report.columns)], rows)
     for heading, lines in trend.changes.sections().items():
         yield nodes.rubric(text=heading)

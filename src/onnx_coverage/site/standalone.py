@@ -1,13 +1,13 @@
 """A complete site from saved reports, for users with no Sphinx project."""
 
 import io
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
-from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace
 
 from .. import files
@@ -44,9 +44,7 @@ def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -
     files.require_writable(target / "index.html")
     pages = {"support": _page("Support matrix", "onnx-coverage-support")} if matrix_cases(report) else {}
     pages["operators"] = _page("Operators", "onnx-coverage-operators")
-    contents = "\n.. toctree::\n   :hidden:\n\n" + "".join(
-        f"   {name}\n" for name in ("Coverage <self>", *pages)
-    )
+    contents = "\n.. toctree::\n   :hidden:\n\n" + "".join(f"   {name}\n" for name in ("Coverage <self>", *pages))
     pages["index"] = _page("ONNX coverage", "onnx-coverage") + contents
     with tempfile.TemporaryDirectory(prefix="onnx-coverage-") as scratch:
         source, output, warnings = Path(scratch, "source"), Path(scratch, "html"), io.StringIO()
@@ -57,18 +55,11 @@ def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -
         report.save(source / "report.json")
         try:
             with docutils_namespace():
-                Sphinx(
-                    source, source, output, Path(scratch, "doctrees"), "html", status=None, warning=warnings
-                ).build()
+                Sphinx(source, source, output, Path(scratch, "doctrees"), "html", status=None, warning=warnings).build()
         except SphinxError as error:
             raise UsageError(f"cannot build the site: {error}") from error
         if warnings.getvalue():  # an unreadable earlier report, or a page that could not be written
-            raise UsageError(
-                f"cannot build the site: {strip_escape_sequences(warnings.getvalue()).splitlines()[0]}"
-            )
-        built = {
-            path.relative_to(output).as_posix(): path.read_bytes()
-            for path in output.rglob("*")
-            if path.is_file()
-        }
+            first = re.sub(r"\x1b\[[\d;]*m|WARNING: ", "", warnings.getvalue()).splitlines()[0]
+            raise UsageError(f"cannot build the site: {first}")
+        built = {path.relative_to(output).as_posix(): path.read_bytes() for path in output.rglob("*") if path.is_file()}
     files.publish(target, built)

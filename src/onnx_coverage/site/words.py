@@ -70,9 +70,7 @@ def loosened_count(cases: Iterable[CaseReport]) -> int:
 
 def command(case: CaseReport, runtimes: Sequence[Column]) -> str:
     """A shell command that measures the case again: on the runtimes that fail it, or else on the first."""
-    runtimes = [
-        c for c in runtimes if c.label in case.results and not case.results[c.label].passed
-    ] or runtimes[:1]
+    runtimes = [c for c in runtimes if c.label in case.results and not case.results[c.label].passed] or runtimes[:1]
     words = ["onnx-coverage", "run"]
     if case.suite == FOLDER_SUITE:
         words.append(f"--cases={case.folder or case.name}")

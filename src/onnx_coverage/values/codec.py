@@ -35,9 +35,7 @@ def check_size(tensor: TensorProto, stored_bytes: int) -> None:
         raise ValueError(f"a tensor claims the shape {list(tensor.dims)} but has only {stored_bytes} bytes")
 
 
-def from_message(
-    message: Any, type_: TypeProto, read: Callable[[TensorProto], Array] = numpy_helper.to_array
-) -> Value:
+def from_message(message: Any, type_: TypeProto, read: Callable[[TensorProto], Array] = numpy_helper.to_array) -> Value:
     kind = _kind(type_)
     if kind == "tensor":
         return read(message)

@@ -93,11 +93,7 @@ def _compare(where: str, expected: Value, got: Value, tolerance: Tolerance | Non
         elif expected.shape != got.shape:
             yield other("shape")
         else:
-            yield (
-                _compare_tensors(where, expected, np.asarray(got), tolerance)
-                if tolerance
-                else Difference(None)
-            )
+            yield (_compare_tensors(where, expected, np.asarray(got), tolerance) if tolerance else Difference(None))
     elif expected is not None or got is not None:
         yield other("kind")
 
@@ -130,9 +126,7 @@ def distances(expected: Array, got: Array) -> Array:
     """|got - expected| for flat tensors of one type: 0 where they are the same, inf where it is no number."""
     name = element_name(expected.dtype)
     if name == "string":
-        return np.array(
-            [0.0 if as_text(a) == as_text(b) else np.inf for a, b in zip(expected, got, strict=True)]
-        )
+        return np.array([0.0 if as_text(a) == as_text(b) else np.inf for a, b in zip(expected, got, strict=True)])
     if name == "float" or name == "double":
         with np.errstate(all="ignore"):
             plain: Array = np.abs(got.astype(np.float64) - expected)

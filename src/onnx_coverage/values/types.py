@@ -11,7 +11,7 @@ Array: TypeAlias = NDArray[Any]
 # An array, a list of values, a dict of values, or None for an empty optional.
 Value: TypeAlias = Any
 
-ELEMENT_NAMES = {number: name.lower() for name, number in TensorProto.DataType.items()}
+ELEMENT_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
 ELEMENT_TYPES = {name: number for number, name in ELEMENT_NAMES.items()}
 HALVES = ("float16", "bfloat16")
 REALS = (*HALVES, "float", "double")

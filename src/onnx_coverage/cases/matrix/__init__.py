@@ -47,16 +47,12 @@ def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
     own = [case for case in _own_seeds() if case.model.graph.node[0].op_type == op]
     usable = [seed for seed in map(Seed.of, (*own, *seeds)) if seed]
     newest = onnx.defs.C.schema_version_map()[domain][1]
-    for schema, until in zip(
-        versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True
-    ):
+    for schema, until in zip(versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True):
         if schema.deprecated:
             continue
         derivation = Derivation(schema, usable)
         for parameter, elements in allowed_types(schema).items():
             for element in sorted(elements):
-                case = derivation.case(
-                    f"{op}_v{schema.since_version}_{parameter}_{element}", parameter, element
-                )
+                case = derivation.case(f"{op}_v{schema.since_version}_{parameter}_{element}", parameter, element)
                 case.subject, case.cell = (domain, op), Cell(schema.since_version, until, parameter, element)
                 yield case

@@ -85,9 +85,7 @@ class Derivation:
                     why = f"onnx's checker refuses every {element} case that was derived"
                 fallback = fallback or case
         schema = self._schema
-        opset = onnx.helper.make_opsetid(
-            schema.domain, opset_for(schema.domain, schema.name, schema.since_version)
-        )
+        opset = onnx.helper.make_opsetid(schema.domain, opset_for(schema.domain, schema.name, schema.since_version))
         return fallback or Case(name, onnx.ModelProto(opset_import=[opset]), problem=why)
 
     def _rank(self, seed: Seed, parameter: str, element: str) -> tuple[object, ...]:
@@ -124,21 +122,15 @@ class Derivation:
             elif allowed and names[0] not in seed.types and seed.elements[names[0]] not in allowed:
                 wanted |= dict.fromkeys(names, next((t for t in _ORDINARY if t in allowed), allowed[0]))
         was = seed.elements[bound[parameter][0]]
-        wanted |= {
-            name: element for name in seed.inputs if name.startswith("@") and seed.elements[name] == was
-        }
+        wanted |= {name: element for name in seed.inputs if name.startswith("@") and seed.elements[name] == was}
         for names in seed.parameters.values():  # inputs that became attributes keep in step
             for name in sorted(wanted.keys() & names):
                 wanted |= {other: wanted[name] for other in names if other not in self._moved[seed].elements}
         fixed = {name for other, names in bound.items() if other.startswith("tensor(") for name in names}
-        alike = {
-            name: element for name, current in seed.elements.items() if current == was and name not in fixed
-        }
+        alike = {name: element for name, current in seed.elements.items() if current == was and name not in fixed}
         options = [wanted, alike | wanted]
         if self._schema.name == "BitCast":  # its two types must be equally wide, and should differ
-            partners = (
-                other for other in _BITCAST_PARTNERS if other != element and _bits(other) == _bits(element)
-            )
+            partners = (other for other in _BITCAST_PARTNERS if other != element and _bits(other) == _bits(element))
             options = [dict.fromkeys(seed.elements, next(partners, element)) | wanted]
         yield from dict.fromkeys(
             tuple(sorted((name, new) for name, new in option.items() if new != seed.elements[name]))

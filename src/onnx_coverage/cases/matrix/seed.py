@@ -48,11 +48,7 @@ class Seed:
         schema = schema_of(node, opsets)
         if schema is None or schema.deprecated:
             return None
-        tensors = {
-            f"@{a.name}": numpy_helper.to_array(a.t)
-            for a in node.attribute
-            if a.type == AttributeProto.TENSOR
-        }
+        tensors = {f"@{a.name}": numpy_helper.to_array(a.t) for a in node.attribute if a.type == AttributeProto.TENSOR}
         types = {v.name: v.type for v in (*graph.input, *graph.output) if kind_of(v.type) != "tensor"}
         outputs = dict(zip(case.output_names, data.outputs, strict=True))
         worked_out = "values worked out from the specification"
@@ -131,9 +127,7 @@ class Seed:
     def has_negative_index(self) -> bool:
         numbers = [n for a in self.node.attribute for n in (a.i, *a.ints)]
         called = {name: formal(self.schema.inputs, index).name for index, name in enumerate(self.node.input)}
-        indices = arrays_in(
-            [v for k, v in self.inputs.items() if self.is_index(k) or called.get(k) == "indices"]
-        )
+        indices = arrays_in([v for k, v in self.inputs.items() if self.is_index(k) or called.get(k) == "indices"])
         return min([0, *numbers, *(array.min(initial=0) for array in indices)]) < 0
 
     @cached_property
@@ -150,9 +144,7 @@ class Seed:
                 if not name.startswith("@")
             ]
 
-        graph = GraphProto(
-            name=name, node=[self.node], input=declare(self.inputs), output=declare(self.outputs)
-        )
+        graph = GraphProto(name=name, node=[self.node], input=declare(self.inputs), output=declare(self.outputs))
         return stamped(graph, {self.node.domain: self.opset})
 
     @property

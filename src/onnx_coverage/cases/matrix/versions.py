@@ -78,9 +78,7 @@ _CHANGES: dict[tuple[str, int], Callable[[Seed, Attributes], object]] = {
     **dict.fromkeys(((op, 13) for op in ("Softmax", "LogSoftmax", "Hardmax")), _last_axis),
     **dict.fromkeys(((op, 7) for op in _ELEMENTWISE), _no_broadcast),
     **dict.fromkeys(((op, 8) for op in ("Max", "Mean", "Min", "Sum")), _no_broadcast),
-    **dict.fromkeys(
-        (("Resize", 11), ("Scan", 9), ("Tile", 6), ("LabelEncoder", 2), ("HammingWindow", 29)), _never
-    ),
+    **dict.fromkeys((("Resize", 11), ("Scan", 9), ("Tile", 6), ("LabelEncoder", 2), ("HammingWindow", 29)), _never),
     ("BatchNormalization", 6): lambda seed, attributes: attributes.update(consumed_inputs=[0, 0, 0, 1, 1]),
     ("BatchNormalization", 7): lambda seed, attributes: attributes.update(is_test=1),
     ("Cast", 6): lambda seed, attributes: attributes.update(to=TensorProto.DataType.Name(attributes["to"])),
@@ -101,10 +99,8 @@ _ATTRIBUTE_FOR_INPUT = {"K": "k", "constant_value": "value"}
 @cache
 def opset_for(domain: str, op: str, version: int) -> int:
     """The lowest opset that selects a version, but no lower than runtimes accept if that selects it too."""
-    if domain == "" and version < OLDEST_ACCEPTED:
-        if onnx.defs.get_schema(op, OLDEST_ACCEPTED, domain).since_version == version:
-            return OLDEST_ACCEPTED
-    return version
+    is_old = domain == "" and version < OLDEST_ACCEPTED
+    return OLDEST_ACCEPTED if is_old and onnx.defs.get_schema(op, OLDEST_ACCEPTED).since_version == version else version
 
 
 def vetoed(seed: Seed, schema: OpSchema) -> bool:
@@ -115,8 +111,7 @@ def vetoed(seed: Seed, schema: OpSchema) -> bool:
         onnx.version_converter.convert_version(seed.model(), schema.since_version)
     except Exception as error:  # it raises several types
         return not any(
-            words in str(error)
-            for words in ("No Adapter", "No Previous Version", "onstant", "nitializer", "ype")
+            words in str(error) for words in ("No Adapter", "No Previous Version", "onstant", "nitializer", "ype")
         )
     return False
 
@@ -157,7 +152,7 @@ def _attributes(given: Attributes, old: OpSchema, new: OpSchema) -> list[Attribu
         if name not in declared:
             _require(name in before and np.array_equal(before[name], value))
             continue
-        kind = int(declared[name].type.value)
+        kind = int(declared[name].type)  # type: ignore[call-overload]
         if kind in (AttributeProto.INT, AttributeProto.FLOAT):
             value = (int if kind == AttributeProto.INT else float)(np.asarray(value).item())
         elif isinstance(value, np.ndarray):

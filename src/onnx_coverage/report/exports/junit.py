@@ -7,9 +7,7 @@ from ...text import printable
 from ..model import Report
 from ..summary import NOT_MEASURED, UNKNOWN, matrix_cases, shown_status, suite_cases
 
-_OUTCOMES = {"mismatch": "failure"} | dict.fromkeys(
-    ("unsupported", "skipped", UNKNOWN, NOT_MEASURED), "skipped"
-)
+_OUTCOMES = {"mismatch": "failure"} | dict.fromkeys(("unsupported", "skipped", UNKNOWN, NOT_MEASURED), "skipped")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -27,13 +25,9 @@ def render(report: Report) -> str:
                 if (status := shown_status(case, column.label)) != "pass":
                     tag = _OUTCOMES.get(status, "error")
                     message = f"{status}: {result.reason}" if result else status
-                    SubElement(test, tag, type=status, message=message).text = (
-                        result.message if result else None
-                    )
+                    SubElement(test, tag, type=status, message=message).text = result.message if result else None
     for element in (root, *root):
         tags = Counter(inner.tag for inner in element.iter())
-        element.attrib |= {"tests": str(tags["testcase"])} | {
-            name: str(tags[tag]) for name, tag in _TOTALS.items()
-        }
+        element.attrib |= {"tests": str(tags["testcase"])} | {name: str(tags[tag]) for name, tag in _TOTALS.items()}
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{printable(tostring(root, encoding="unicode"))}\n'

@@ -22,9 +22,7 @@ _CAUSES = 15
 
 def _plain(value: object) -> str:
     """Text that Markdown leaves alone. An underscore inside a word needs no escape."""
-    text = re.sub(
-        r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(str(value))
-    )
+    text = re.sub(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(str(value)))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -11,7 +11,7 @@ OLDEST = .venv-oldest
 export ORT_DISABLE_TELEMETRY = 1
 export OPENVINO_TELEMETRY_OPTOUT = 1
 
-.PHONY: html test test-oldest test-install lint bench clean
+.PHONY: html test test-oldest test-slow lint bench clean
 
 html: $(READY)
 	$(BIN)/sphinx-build -W -c conf -d build/doctrees $(SPHINXOPTS) docs build/html
@@ -22,8 +22,8 @@ test: $(READY)
 test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -q -n auto --dist worksteal $(PYTESTOPTS)
 
-test-install: $(READY)
-	$(BIN)/pytest -q -m install $(PYTESTOPTS)
+test-slow: $(READY)
+	$(BIN)/pytest -q -n auto -m slow $(PYTESTOPTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -6,18 +6,40 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec import Struct
 
 from .errors import UsageError, unknown
 from .report.model import SHAPE_SCENARIOS, SUITES
-from .runtimes import ADAPTERS, BACKEND, Adapter
 
 DEFAULT_SUITES = ("node", "simple", "extra")
 DEFAULT_TIMEOUT = 60.0
 
 PathLike = str | os.PathLike[str]
+
+
+class Adapter(NamedTuple):
+    """How to find the `Runtime` class in `runtimes.<module>`, and what identifies it to the cache."""
+
+    module: str
+    options: tuple[str, ...] | None = ()  # None: any
+    paths: tuple[str, ...] = ()  # the options that name files
+    # Import names of the packages that decide its verdicts, the runtime's own first. None: never cached.
+    packages: tuple[str, ...] | None = None
+
+
+ADAPTERS = {
+    "onnxruntime": Adapter(
+        "onnxruntime", ("provider", "optimize", "disable", "custom_ops"), ("custom_ops",), ("onnxruntime",)
+    ),
+    "reference": Adapter("reference", packages=("onnx", "PIL", "re2", "scipy")),
+    "openvino": Adapter("openvino", packages=("openvino",)),
+    "tract": Adapter("tract", packages=("tract",)),
+    "opencv": Adapter("opencv", packages=("cv2",)),
+    "command": Adapter("command", ("run",), ("run",)),
+}
+BACKEND = Adapter("backend", options=None)
 
 
 class RuntimeSpec(Struct, frozen=True):

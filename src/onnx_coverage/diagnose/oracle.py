@@ -40,7 +40,12 @@ _WRONG: dict[str, Callable[[NodeProto, list[str]], bool]] = {
     "AveragePool": _pools_past_the_end,
     "CenterCropPad": lambda node, types: "string" in types,
     "MaxPool": _pools_past_the_end,
-    "Normalizer": lambda node, types: _attribute(node, "norm") in (None, b"MAX"),
+    "Normalizer": lambda node, types: _attribute(node, "norm") in (None, b"MAX") or types[0].startswith("int"),
+    # These round their coefficients to the input's type.
+    **dict.fromkeys(
+        ("LinearClassifier", "LinearRegressor", "SVMClassifier", "SVMRegressor", "Scaler"),
+        lambda node, types: types[0].startswith("int"),
+    ),
     "Optional": lambda node, types: True,
     "Resize": lambda node, types: types[0].startswith("complex"),
     "Trilu": lambda node, types: "string" in types,

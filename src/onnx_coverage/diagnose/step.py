@@ -9,8 +9,8 @@ import onnx
 from onnx import GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, helper, numpy_helper
 
 from ..cases.case import Case, DataSet
-from ..graphs.walk import opsets_of, schema_of
-from ..values.types import Value, arrays_in, element_name, kind_of, leaf_type, type_of
+from ..graphs.walk import formal, opsets_of, schema_of
+from ..values.types import ELEMENT_TYPES, Value, arrays_in, element_name, kind_of, leaf_type, type_of
 
 _SMALL = 64  # elements up to which a constant can be a shape or an axis, which inference wants to see
 
@@ -71,6 +71,10 @@ class Step:
                     dim.Clear()  # a declared size could steer the runtime
             elif not kind_of(output.type) and output.name in self.declared:
                 output.type.CopyFrom(self.declared[output.name])
+            elif not kind_of(output.type) and (schema := schema_of(self.node, self.opsets)):
+                fixed = formal(schema.outputs, list(self.node.output).index(output.name)).type_str
+                if fixed.startswith("tensor("):  # the operator has no inference, but its schema says
+                    output.type.tensor_type.elem_type = ELEMENT_TYPES[fixed[7:-1]]
         return Case(self.node.op_type, model, [DataSet(feeds, self.expected or [])])
 
     def _type(self, name: str, value: Value) -> TypeProto:

@@ -1,5 +1,7 @@
-"""onnx's reference evaluator, mended where it mishandles sequences and maps."""
+"""onnx's reference evaluator, mended where it mishandles sequences, maps and functions' attributes."""
 
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,10 @@ class ReferenceEvaluator(onnx.reference.ReferenceEvaluator):
 
     def __init__(self, proto: Any, *args: Any, new_ops: Any = None, **options: Any) -> None:
         super().__init__(proto, *args, new_ops=[*(new_ops or ()), DictVectorizer], **options)  # type: ignore[misc]
+        for kernel in self.rt_nodes_:
+            # Kernels such as LeakyRelu's override `run` without a way to receive a function's attributes.
+            if kernel.has_linked_attribute and "linked_attributes" not in signature(kernel.run).parameters:
+                kernel.run = partial(OpRun.run, kernel)
 
     def run(self, output_names: Any, feed_inputs: dict[str, Value], *args: Any, **options: Any) -> Any:
         """Run the model; `output_names=None` gives every output."""

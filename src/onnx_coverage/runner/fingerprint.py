@@ -69,10 +69,11 @@ def _stat_digest(folder: str) -> str:
 
 
 def _home(package: str) -> Path | None:
-    try:
-        spec = find_spec(package)
-    except ModuleNotFoundError:
-        return None
+    """Where a new worker would find the package, which need not be where this process once did."""
+    if "." in package:
+        spec = find_spec(package) if find_spec(package.partition(".")[0]) else None
+    else:
+        spec = next(filter(None, (finder.find_spec(package, None) for finder in sys.meta_path)), None)
     return Path(spec.origin).parent if spec and spec.origin else None
 
 

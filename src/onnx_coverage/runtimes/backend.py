@@ -9,8 +9,9 @@ from unittest import SkipTest
 from ..errors import UsageError
 from ..graphs.walk import copy_of
 from ..report.model import Status
+from ..settings import ADAPTERS
 from ..values.types import Value
-from . import ADAPTERS, base
+from . import base
 
 
 class Runtime(base.Runtime):

@@ -4,8 +4,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from ..errors import UsageError
-from ..settings import RuntimeSpec
-from . import BACKEND
+from ..settings import BACKEND, RuntimeSpec
 from .base import CannotStartError, Runtime
 
 

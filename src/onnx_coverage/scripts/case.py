@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from importlib.resources import files
 
 from ..cases.case import Case
@@ -44,6 +45,7 @@ def check(name, expected, got, random=False):
 '''
 
 
+@cache
 def _borrowed(module: str, *names: str) -> list[str]:
     """The source of our own functions, so that the script and the verdict cannot drift apart."""
     tree = ast.parse(files(__name__.partition(".")[0]).joinpath(module).read_text(encoding="utf-8"))

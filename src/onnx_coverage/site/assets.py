@@ -51,6 +51,8 @@ def _builder_inited(app: Sphinx) -> None:
             Path(sphinxcontrib.jquery.__file__).with_name("jquery.js"),
         ]
         files.write_all({Path(app.outdir, STATIC, path.name): path.read_bytes() for path in paths})
+        # It would write its script last, too late for the pages to carry its checksum in a first build.
+        sphinx_datatables.finish(app, None)
 
 
 def add_to_page(app: Sphinx, context: dict[str, Any], with_tables: bool) -> None:

@@ -23,6 +23,7 @@ from ..runner.measure import measure, unreadable
 from ..runner.progress import Progress
 from ..runner.session import Session
 from ..settings import Settings, listed
+from ..text import one_line
 from .trend import Trend, trend
 
 logger = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ class Operator(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.op if self.domain == DEFAULT_DOMAIN else f"{self.domain}.{self.op}"
+        return one_line(self.op if self.domain == DEFAULT_DOMAIN else f"{self.domain}.{self.op}")
 
     @property
     def page(self) -> str:

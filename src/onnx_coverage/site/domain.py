@@ -91,12 +91,15 @@ class OnnxDomain(Domain):
         named = (operator for operator in self.operators if operator.name.replace(".", "_").isidentifier())
         return [(operator.name, operator.name, "op", operator.page, "operator", 1) for operator in named]
 
-    def index_for_search(self, builder: Builder, operator: Operator) -> None:
-        """Sphinx indexes only the pages that it parsed."""
+    def index_for_search(self, builder: Builder) -> None:
+        """Sphinx indexes only the pages that it parsed, and prunes all others before it saves the index."""
         if indexer := getattr(builder, "indexer", None):
-            document = new_document(operator.page)
-            document += nodes.paragraph(text=operator.op)
-            indexer.feed(operator.page, operator.page, html.escape(operator.name), document)
+            for operator in self.operators:
+                document = new_document(operator.page)
+                document += nodes.paragraph(text=operator.op)
+                indexer.feed(operator.page, operator.page, html.escape(operator.name), document)
+            prune = indexer.prune
+            indexer.prune = lambda pages: prune([*pages, *(operator.page for operator in self.operators)])
 
     def remove_stale_pages(self, builder: Builder) -> None:
         """An operator that left the report must not keep a page with its old verdicts."""

@@ -97,10 +97,10 @@ class Extension:
             return
         domain = domain_of(app.env)
         for operator in self.content.operators:
-            domain.index_for_search(app.builder, operator)
             exists = Path(app.builder.get_outfilename(operator.page)).is_file()  # type: ignore[attr-defined]
             if self.changed or self.wrote_pages or not exists:  # another page's title may be in the sidebar
                 yield operator.page, self.html.operator_page(operator, self.links(operator.page)), "page.html"
+        domain.index_for_search(app.builder)
         domain.remove_stale_pages(app.builder)
 
     def html_page_context(

@@ -34,7 +34,7 @@
     table.classList.add("oc-ready");
     Object.assign(table.parentElement, { tabIndex: 0, role: "group", ariaLabel: "Table" });
     api.search.fixed("filters", (_text, _data, index) => keep(facts[index], view.state));
-    api.on("search", () => api.search() !== (view.state.q ?? "") && view.change({ q: api.search() }, api));
+    api.on("search", () => api.search() !== (view.state.search ?? "") && view.change({ search: api.search() }, api));
     return api;
   }
 
@@ -64,7 +64,7 @@
         else field.value = this.state[field.name] ?? "";
       }
       this.clear.hidden = Object.keys(this.state).every((name) => name === "domain");
-      for (const table of this.tables) if (table !== drawing) table.search(this.state.q ?? "").draw();
+      for (const table of this.tables) if (table !== drawing) table.search(this.state.search ?? "").draw();
     }
 
     change(changes, drawing) {
@@ -78,7 +78,7 @@
     }
 
     open(search) {
-      const known = ["q", "domain", ...Array.from(this.form.elements, (field) => field.name)];
+      const known = ["search", "domain", ...Array.from(this.form.elements, (field) => field.name)];
       this.show(Object.fromEntries([...new URLSearchParams(search)].filter(([name]) => known.includes(name))));
     }
   }

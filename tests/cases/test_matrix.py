@@ -1,0 +1,124 @@
+from collections import Counter
+
+import onnx
+import pytest
+from helpers import by_name, pinned
+
+import onnx_coverage
+from onnx_coverage.diagnose.oracle import NoOracleError, reference_outputs
+from onnx_coverage.diagnose.step import step_in
+from onnx_coverage.graphs.randomness import random_outputs
+from onnx_coverage.report.summary import matrix_cases
+from onnx_coverage.report.support import Support
+from onnx_coverage.values.compare import compare_outputs
+
+
+@pytest.fixture(scope="module")
+def cells(full_report):
+    return list(onnx_coverage.enumerate_onnx_tests("matrix"))
+
+
+@pinned
+def test_every_operator_has_a_case(full_report):
+    tested = {case.op for case in full_report.cases if case.suite in ("node", "extra")}
+    assert {schema.name for schema in onnx.defs.get_all_schemas() if not schema.deprecated} <= tested
+
+
+@pinned
+def test_extra_cases_hold_on_an_independent_implementation(full_report):
+    """The rest can be run by neither, and were worked out from the specification alone."""
+    extra = [case for case in full_report.cases if case.suite == "extra"]
+    unconfirmed = {c.op for c in extra if not c.results["onnxruntime"].passed and not c.results["reference"].passed}
+    assert unconfirmed == {"CastMap", "DictVectorizer", "Gradient", "MaxRoiPool", "Multinomial", "Optional"}
+    assert all(case.results["static_shape"].passed for case in extra)
+
+
+@pinned
+def test_what_the_matrix_says_of_onnxruntime(full_report):
+    results = by_name(full_report)
+    for name in ("Conv_v11_T_double", "Where_v16_T_bool", "MatMul_v13_T_bfloat16"):
+        assert results[name].status == "unsupported"
+    assert results["Gemm_v13_T_float"].passed
+    assert results["Softmax_v11_T_float"].passed
+    assert results["Gemm_v29_T_float"].reason == "opset 29 is newer than this runtime accepts"
+    assert results["Relu_v1_T_float"].reason == "opset 1 is older than this runtime supports"
+    matrix = matrix_cases(full_report)
+    assert len(matrix) == 7188
+    assert [case.name for case in matrix if results[case.name].status == "mismatch"] == ["DictVectorizer_v1_T2_float"]
+    assert "compared with" in results["DictVectorizer_v1_T2_float"].reason
+
+
+@pinned
+def test_support_stops_at_the_opset_that_the_runtime_refuses(full_report):
+    support = Support(full_report)
+    assert support.working("ai.onnx", "Conv", "onnxruntime") == [("7\N{EN DASH}28", {"T": ["float", "float16"]})]
+    gemm = next(case for case in full_report.cases if case.name == "test_gemm_alpha")
+    assert support.older_opsets(gemm, "onnxruntime") == "7\N{EN DASH}28"
+
+
+def test_nearly_every_cell_has_a_case_and_the_rest_say_why(full_report):
+    results = [case.results["onnxruntime"] for case in matrix_cases(full_report)]
+    unknown = [result for result in results if result.status == "invalid"]
+    assert len(unknown) < 0.05 * len(results)
+    assert all(result.reason for result in unknown)
+
+
+def test_each_model_is_valid_and_is_its_cell(cells):
+    for test in cells:
+        model, cell = test.onnx_model, test._case.cell
+        onnx.checker.check_model(model, full_check=True)
+        [node], [opset] = model.graph.node, model.opset_import
+        schema = onnx.defs.get_schema(node.op_type, opset.version, node.domain)
+        assert schema.since_version == cell.version, test.name
+        assert opset.version == (7 if cell.version < 7 <= cell.until and not node.domain else cell.version), test.name
+        types = {value.name: value.type.tensor_type.elem_type for value in (*model.graph.input, *model.graph.output)}
+        bound = {
+            types[name]
+            for names, formals in ((node.input, schema.inputs), (node.output, schema.outputs))
+            for index, name in enumerate(names)
+            if name and formals[min(index, len(formals) - 1)].type_str == cell.parameter
+        }
+        assert bound == {getattr(onnx.TensorProto, cell.type.upper())}, test.name
+    ir_versions = {test.name: test.onnx_model.ir_version for test in cells}
+    assert (ir_versions["Abs_v6_T_float"], ir_versions["Softmax_v11_T_float"]) == (3, 6)
+
+
+def test_a_kernel_that_returns_zeros_or_its_input_fails(cells):
+    lenient = Counter()
+    for test in cells:
+        case = test._case
+        if case.cell.type in ("float", "int32") and case.subject[1] in (
+            "Abs",
+            "Add",
+            "Conv",
+            "Relu",
+            "Softmax",
+            "Transpose",
+        ):
+            [data] = case.data_sets
+            first = next(iter(data.inputs.values()))
+            for wrong in (first, data.outputs[0] * 0):
+                lenient[test.name] += not compare_outputs(["y"], data.outputs, [wrong], case.tolerance).kind
+    assert len(lenient) > 20
+    assert not +lenient
+
+
+def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells):
+    """This also holds old versions' cases against onnx's converter, which rewrites them for the reference."""
+    wrong = []
+    for test in cells:
+        case = test._case
+        [data], [node] = case.data_sets, case.model.graph.node
+        if case.cell.type not in ("float", "int32", "int8", "string", "complex64", "bool"):
+            continue
+        step = step_in(case.model, node, data.inputs)
+        step.declared = {value.name: value.type for value in case.model.graph.input}
+        try:
+            got = reference_outputs(step)
+        except NoOracleError:
+            continue
+        if compare_outputs(
+            case.output_names, data.outputs, got, case.tolerance, random_outputs(case.model, data.inputs)
+        ).kind:
+            wrong.append(test.name)
+    assert not wrong, wrong

@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from helpers import DATA, by_name, cli, floats, missing, model_of, pinned
+
+import onnx_coverage
+from onnx_coverage import UsageError, check
+
+CASES = DATA / "cases"
+CAUSES = {
+    "conv_double": "Conv 11 (double)",
+    "where_bool": "Where 16 (bool)",
+    "matmul_bfloat16_inside_float_model": "MatMul 13 (bfloat16)",
+    "conv_same_upper_dilated": "runs with explicit pads",
+    "integer_reciprocal_then_mul": "At fault: DivMulFusion",
+    "reducesum_int64_above_2pow53": "ReduceSum 13 (int64)",
+    "maxpool_valid_ceil_mode": "MaxPool 22 (float)",
+    "split_unnamed_output": "Split 18 (float), 1 node",
+}
+
+
+@pinned
+@pytest.mark.parametrize("name", json.loads((CASES / "expected.json").read_text()))
+def test_known_cases(name):
+    diagnosis = check(CASES / name)
+    assert diagnosis.ok == (name not in CAUSES)
+    assert CAUSES.get(name, "agrees with the expected outputs") in str(diagnosis)
+
+
+def test_without_expected_outputs_the_reference_is_used_with_care():
+    assert check(CASES / "softmax_opset11_flattens/model.onnx").ok
+    diagnosis = check(CASES / "integer_reciprocal_then_mul/model.onnx", inputs={"a": [2, 3], "b": [10, 12]})
+    assert diagnosis.answers[0].optimizers == ["DivMulFusion"]
+    assert "differs from the reference" in str(diagnosis)
+    assert "wrong" not in str(diagnosis)
+
+
+@pinned
+def test_every_blocker_is_found_wherever_it_is(tmp_path):
+    function = '<domain: "local", opset_import: ["": 17]> F (a, k) => (b) { [in_function] b = Conv(a, k) }'
+    graph = """(double[1,1,N] x, bool c) => (double[] y, bool z) <double[1,1,2] w = {1, 2}> {
+        [first] a = Conv(x, w)
+        [custom] u = local.Unknown(a)
+        b = local.F(u, w)
+        y = If(c) <then_branch = t () => (double[] p) { p = Neg(b) },
+                   else_branch = e () => (double[] q) { [in_branch] q = Conv(b, w) }>
+        [choose] z = Where(c, c, c) }"""
+    onnx.save(model_of(graph, functions=function), tmp_path / "m.onnx")
+    done = cli("check", tmp_path / "m.onnx", "--dim", "N=9", "--json", "--write", tmp_path / "out")
+    answer = json.loads(done.stdout)["answers"][0]
+    assert (done.returncode, answer["verdict"]) == (1, "cannot run")
+    assert [(b["op"], [n.partition("__")[0] for n in b["nodes"]], b["remedy"]) for b in answer["blockers"]] == [
+        ("Conv", ["first", "in_function", "in_branch"], "runs as float32"),
+        ("Unknown", ["custom"], ""),
+        ("Where", ["choose"], "runs as int64"),
+    ]
+    assert {result.status for result in by_name(onnx_coverage.run(cases=[tmp_path / "out"])).values()} == {
+        "unsupported"
+    }
+
+
+@pinned
+def test_an_opset_remedy():
+    model = model_of("(float[2,2] x) => (float[2,2] y) { a = Gemm(x, x) y = Relu(a) }", 29, ir_version=10)
+    assert [(b.op, b.remedy) for b in check(model).answers[0].blockers] == [
+        ("Gemm", "runs at opset 28"),
+        ("Relu", "runs at opset 28"),
+    ]
+
+
+def test_a_culprit_behind_a_node_that_the_reference_lacks(tmp_path):
+    graph = (
+        "(float[N,4] x) => (float[N,4] y) { [gelu] a = com.microsoft.Gelu(x) [bad] b = Exp(a) [last] y = Softmax(b) }"
+    )
+    [healthy, planted] = check(model_of(graph), ["onnxruntime", "p=fakes:Planted,node=bad"], write=tmp_path).answers
+    assert (healthy.verdict, [u.node.name for u in healthy.unchecked]) == ("agrees", ["gelu"])
+    assert (planted.verdict, [c.node.name for c in planted.culprits]) == ("differs", ["bad"])
+    [folder] = tmp_path.iterdir()
+    assert [node.name for node in onnx.load(folder / "model.onnx").graph.node] == ["bad"]
+    [case] = onnx_coverage.run(cases=[folder], runtimes=["p=fakes:Planted,node=bad"]).cases
+    assert case.results["p"].status == "mismatch"
+    assert subprocess.run([sys.executable, folder / "reproduce.py"]).returncode == 0  # onnxruntime is healthy
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "(float16[N,64] x) => (float16[N,N] y) { t = Transpose(x) m = MatMul(x, t) y = Softmax(m) }",
+        "(float[N,64] x) => (float[N,1] y) { m = ReduceMean <axes = [1]> (x) c = Sub(x, m) y = ReduceMean <axes = [1]> (c) }",
+        "(float[N] x) => (float[N] y) { r = RandomUniformLike(x) y = Add(x, r) }",
+        "(int64[N] i, float[N] x) => (float[N] y) <float[1] w = {3}> { g = Gather(w, i) l = Log(x) y = Add(g, l) }",
+        "(float[N,1,H,W] x) => (float[] y) { a = MaxPool <kernel_shape = [9, 9]> (x) y = Relu(a) }",
+        "(seq(float[2]) s) => (float[] y) { y = ConcatFromSequence <axis = 0> (s) }",
+    ],
+)
+def test_no_false_alarm(graph):
+    diagnosis = check(model_of(graph))
+    assert diagnosis.ok, str(diagnosis)
+    assert not diagnosis.answers[0].unchecked
+
+
+def test_inputs(tmp_path):
+    model = model_of("(float[N] x) => (float[N] y) { y = Neg(x) }")
+    assert check(model, inputs={"x": floats(1, 2, 3)}).inputs == {"x": "float[3]"}
+    for options, words in [
+        ({"inputs": {"x": np.ones(3)}}, r"is double\[3\], but the model takes float\[N\]"),
+        ({"inputs": {"z": floats(1)}}, "'z'; choose from: x"),
+        ({"dims": {"M": 1}}, "'M'; choose from: N"),
+        ({"dims": {"N": 10**12}}, "past"),
+    ]:
+        with pytest.raises(UsageError, match=words):
+            check(model, **options)
+
+
+@pinned
+def test_minilm():
+    try:
+        from huggingface_hub import hf_hub_download
+
+        models = [
+            hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx") for name in ("model", "model_quantized")
+        ]
+    except Exception:
+        missing("the MiniLM model")
+    node = "/encoder/layer.3/intermediate/dense/MatMul"
+    healthy, planted = check(models[0], ["onnxruntime", f"p=fakes:Planted,node={node}"]).answers
+    assert (healthy.verdict, healthy.unchecked) == ("agrees", [])
+    assert [culprit.node.name for culprit in planted.culprits] == [node]
+    [quantized] = check(models[1], dims={"batch_size": 2, "sequence_length": 24}).answers
+    assert (quantized.verdict, quantized.unchecked) == ("agrees", [])

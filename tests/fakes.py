@@ -1,0 +1,103 @@
+"""Backends that misbehave on command. `Moody` does what the model's graph is named."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx.backend.base import Backend, BackendRep
+from onnx.backend.test.runner import BackendIsNotSupposedToImplementIt
+
+
+class Rep(BackendRep):
+    def __init__(self, function):
+        self.function = function
+
+    def run(self, inputs, **options):
+        return self.function(*inputs)
+
+
+def _flood(x):
+    for descriptor in (1, 2):
+        os.write(descriptor, b"x" * 5_000_000)
+    Path("litter.txt").write_text("litter")
+    return [-x]
+
+
+def _hang(x):
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    if path := os.environ.get("HANGING"):
+        Path(path).write_text(f"{os.getpid()} {child.pid}")
+    sum(range(10**15))  # holds the interpreter's lock, as native code may
+
+
+def _eat(x):
+    hoard = []
+    while len(hoard) < 60:
+        hoard.append(np.ones(50_000_000, np.uint8))
+        time.sleep(0.01)
+    return [-x]
+
+
+def _scribble(x):
+    x *= -1
+    return [x]
+
+
+def _raise(error):
+    raise error
+
+
+_poisoned = []
+
+MOODS = {
+    "right": lambda x: [-x],
+    "nan": lambda x: [x * np.nan],
+    "wider": lambda x: [-x.astype(np.float64)],
+    "axis": lambda x: [-x[None]],
+    "nothing": lambda x: None,
+    "empty": lambda x: [],
+    "python_list": lambda x: [(-x).tolist()],
+    "decline": lambda x: _raise(BackendIsNotSupposedToImplementIt("no Neg")),
+    "not_implemented": lambda x: _raise(NotImplementedError()),
+    "raise": lambda x: _raise(ValueError(f"bad file {Path.cwd()}/a.bin at {object()}")),
+    "exit": lambda x: sys.exit(0),
+    "flood": _flood,
+    "abort": lambda x: os.abort(),
+    "hang": _hang,
+    "eat": _eat,
+    "scribble": _scribble,
+    "poison": lambda x: _poisoned.append(1) or [-x],
+    "poisoned": lambda x: os.abort() if _poisoned else [-x],
+    "telemetry": lambda x: [-x] if os.environ["ORT_DISABLE_TELEMETRY"] == "1" else None,
+}
+
+
+class Moody(Backend):
+    @classmethod
+    def is_compatible(cls, model, device="CPU", **options):
+        return model.graph.name != "incompatible"
+
+    @classmethod
+    def prepare(cls, model, device="CPU", **options):
+        return Rep(MOODS.get(model.graph.name, MOODS["right"]))
+
+
+class Planted(Backend):
+    """onnxruntime, with an error of 0.05% in the node that the option `node` names."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU", node=""):
+        for index, found in enumerate(model.graph.node):
+            if found.name == node:
+                output, found.output[0] = found.output[0], "planted_input"
+                model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(1.0005, np.float32), "planted"))
+                model.graph.node.insert(index + 1, onnx.helper.make_node("Mul", ["planted_input", "planted"], [output]))
+                break
+        session = onnxruntime.InferenceSession(model.SerializeToString())
+        names = [value.name for value in session.get_inputs()]
+        return Rep(lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True))))

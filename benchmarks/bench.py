@@ -21,10 +21,7 @@ missed = []
 
 
 def row(*cells: object, met: bool | None = None) -> None:
-    print(
-        f"| {' | '.join(map(str, cells))} |{'' if met is None else ' met |' if met else ' MISSED |'}",
-        flush=True,
-    )
+    print(f"| {' | '.join(map(str, cells))} |{'' if met is None else ' met |' if met else ' MISSED |'}", flush=True)
     if met is False:
         missed.append(cells[0])
 
@@ -59,12 +56,7 @@ def against_baselines(work: Path, rounds: int) -> None:
     for name in ("conf", "gallery", "docs", "examples"):
         shutil.copytree(ROOT / name, work / name, ignore=shutil.ignore_patterns("gallery"))
     site = sphinx(
-        work / "docs",
-        work / "site",
-        "-c",
-        work / "conf",
-        "-D",
-        "onnx_coverage_runtimes=onnxruntime,reference",
+        work / "docs", work / "site", "-c", work / "conf", "-D", "onnx_coverage_runtimes=onnxruntime,reference"
     )
 
     node, cache, warm = [TOOL, "run", "--suite", "node"], work / "cache", work / "warm"
@@ -78,12 +70,7 @@ def against_baselines(work: Path, rounds: int) -> None:
     checking = Command([TOOL, "check", model])
     races = [
         ("`run --no-cache`", Command([*node, "--no-cache"]), runner, 2.2),
-        (
-            "`run -k '^test_abs$'`, cases cached",
-            Command([*node, "-k", "^test_abs$"], cache, rewarm),
-            runner_one,
-            4,
-        ),
+        ("`run -k '^test_abs$'`, cases cached", Command([*node, "-k", "^test_abs$"], cache, rewarm), runner_one, 4),
         ("`run` after the runtime's options changed", Command(node, cache, rewarm), runner, 5),
         (
             "one-page Sphinx project, empty cache",
@@ -118,23 +105,12 @@ def against_baselines(work: Path, rounds: int) -> None:
     for name, ours, theirs, bar in races:
         ratio = theirs.seconds / ours.seconds
         figures = [(f"{command.seconds:.2f} s", f"{command.total_mb:.0f} MB") for command in (ours, theirs)]
-        row(
-            name,
-            *figures[0],
-            names[id(theirs)],
-            *figures[1],
-            f"{ratio:.2f}x",
-            f"{bar:.2g}x",
-            met=ratio >= bar,
-        )
+        row(name, *figures[0], names[id(theirs)], *figures[1], f"{ratio:.2f}x", f"{bar:.2g}x", met=ratio >= bar)
 
     header("Size", "Measured", "Bar", "Result")
     site_mb = sum(path.stat().st_size for path in (work / "site/html").rglob("*") if path.is_file()) / 1e6
     memory_bar = 4 * model.stat().st_size / 1e6 + 500
-    for name, size, bar in (
-        ("this whole site", site_mb, 30),
-        ("memory of `check`", checking.total_mb, memory_bar),
-    ):
+    for name, size, bar in (("this whole site", site_mb, 30), ("memory of `check`", checking.total_mb, memory_bar)):
         row(name, f"{size:.0f} MB", f"{bar:.0f} MB", met=size < bar)
 
 
@@ -167,10 +143,7 @@ def at_scale(work: Path, rounds: int) -> None:
     header("Folder cases", "Empty cache", "Cached", "Main process", "Report", "Result")
     for name, folder in (("2,228", "folders/0"), ("22,280", "folders"), ("one, of 1 GB tensors", "big")):
         words = [TOOL, "run", "--cases", work / folder, "--fail-under", 70, "-o", work / "scale.json"]
-        cold, cached = (
-            Command(words, work / "scale", lambda: remove(work / "scale")),
-            Command(words, work / "scale"),
-        )
+        cold, cached = (Command(words, work / "scale", lambda: remove(work / "scale")), Command(words, work / "scale"))
         in_turn([cold, cached], 1)
         size = (work / "scale.json").stat().st_size / 1e6
         row(

@@ -15,6 +15,7 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_css_files = ["onnx-coverage/wide-furo.css"]
 html_copy_source = html_show_copyright = html_use_index = False
+html_show_search_summary = False  # a summary fetches its page, which fails from file://
 
 _OPTIONAL = {"openvino": "openvino", "tract": "tract", "opencv": "cv2"}
 onnx_coverage_runtimes = [

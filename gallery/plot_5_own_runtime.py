@@ -55,8 +55,7 @@ print(culprit.to_python().partition("RTOL")[0])
 
 _, axes = plt.subplots(figsize=(5, 3.5))
 axes.grouped_bar(
-    {"passed": [passed[op] for op in KERNELS], "failed": [failed[op] for op in KERNELS]},
-    tick_labels=list(KERNELS),
+    {"passed": [passed[op] for op in KERNELS], "failed": [failed[op] for op in KERNELS]}, tick_labels=list(KERNELS)
 )
 axes.set_title("Official cases on a toy runtime")
 axes.legend()

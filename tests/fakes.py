@@ -87,6 +87,16 @@ class Moody(Backend):
         return Rep(MOODS.get(model.graph.name, MOODS["right"]))
 
 
+class Dated(Backend):
+    """Knows Neg up to opset 17."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU"):
+        if model.opset_import[0].version > 17:
+            raise RuntimeError("too modern")
+        return Rep(MOODS["right"])
+
+
 class Planted(Backend):
     """onnxruntime, with an error of 0.05% in the node that the option `node` names."""
 

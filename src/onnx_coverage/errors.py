@@ -1,10 +1,16 @@
-"""The error that every front shows as a short message."""
+"""The error that every front shows as a short message, and helpers for messages."""
 
 from collections.abc import Iterable
 
 
 class UsageError(ValueError):
     """Input that cannot be used. The message names the cause and, where there is one, the fix."""
+
+
+def root_cause(error: Exception) -> Exception:
+    while isinstance(error.__cause__, Exception):
+        error = error.__cause__
+    return error
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> UsageError:

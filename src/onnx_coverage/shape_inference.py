@@ -7,13 +7,7 @@ from onnx.shape_inference import InferenceError, infer_function_output_types, in
 from .graphs.walk import copy_of
 from .values.types import leaf_type
 
-__all__ = [
-    "InferenceError",
-    "infer_function_output_types",
-    "infer_node_outputs",
-    "infer_shapes",
-    "make_dynamic",
-]
+__all__ = ["InferenceError", "infer_function_output_types", "infer_node_outputs", "infer_shapes", "make_dynamic"]
 
 
 def infer_shapes(model: ModelProto) -> ModelProto:

@@ -8,6 +8,7 @@ import onnx_coverage
 from onnx_coverage.diagnose.oracle import NoOracleError, reference_outputs
 from onnx_coverage.diagnose.step import step_in
 from onnx_coverage.graphs.randomness import random_outputs
+from onnx_coverage.report.merge import merge
 from onnx_coverage.report.summary import matrix_cases
 from onnx_coverage.report.support import Support
 from onnx_coverage.values.compare import compare_outputs
@@ -54,6 +55,13 @@ def test_support_stops_at_the_opset_that_the_runtime_refuses(full_report):
     assert support.working("ai.onnx", "Conv", "onnxruntime") == [("7\N{EN DASH}28", {"T": ["float", "float16"]})]
     gemm = next(case for case in full_report.cases if case.name == "test_gemm_alpha")
     assert support.older_opsets(gemm, "onnxruntime") == "7\N{EN DASH}28"
+
+
+def test_any_runtime_is_credited_only_with_the_opsets_that_it_takes(full_report):
+    options = {"filter": "^(test_neg|Neg_v13_T_float)$", "runtimes": ["old=fakes:Dated", "reference"]}
+    report = merge([onnx_coverage.run(suites=[suite], **options) for suite in ("node", "matrix")])
+    assert [column.ceiling for column in report.runtimes] == [18, None]
+    assert Support(report).working("ai.onnx", "Neg", "old") == [("13\N{EN DASH}17", {"T": ["float"]})]
 
 
 def test_nearly_every_cell_has_a_case_and_the_rest_say_why(full_report):

@@ -161,10 +161,10 @@ def test_hostile_text_runs_nothing(visit, tmp_path):
     page = visit((tmp_path / "site/index.html").as_uri() + "?search=onerror")
     page.locator(f"{ROWS} a").click()
     expect(page.locator("details[open] pre").last).to_contain_text("onerror")
+    found = visit((tmp_path / "site/search.html").as_uri() + "?q=escape")
+    expect(found.locator("ul.search li").first).to_contain_text("../../escape")
     found = visit((tmp_path / "site/search.html").as_uri() + "?q=onerror")
-    found.wait_for_selector("ul.search li")
-    assert found.locator("ul.search img").count() == 0
-    assert "<img" in found.locator("ul.search li").inner_text()
+    expect(found.locator(".search-summary")).to_contain_text("did not match")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, TypeProto
 
-from ..graphs.probe import stamped
+from ..graphs.stamp import stamped
 from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, kind_of
 from .case import Case, DataSet
 from .catalog import Group

@@ -61,13 +61,7 @@ def build_parser() -> ArgumentParser:
     _add_selection(run)
     _add_runtimes(run)
     add = run.add_argument
-    add(
-        "--tolerance",
-        action="append",
-        type=_tolerance,
-        metavar="REGEX:atol=A,rtol=R",
-        help="loosen some cases",
-    )
+    add("--tolerance", action="append", type=_tolerance, metavar="REGEX:atol=A,rtol=R", help="loosen some cases")
     add("--shard", metavar="I/N", help="run only part I of N, counting from 1")
     add("--baseline", type=Path, metavar="REPORT", help="exit 1 on a regression from this report")
     add("--fail-under", type=_percent, metavar="PERCENT", help="exit 1 if a runtime passes less")
@@ -81,14 +75,7 @@ def build_parser() -> ArgumentParser:
 
     add = command("site", "turn saved reports into a complete site").add_argument
     add("reports", nargs="+", type=Path, metavar="REPORT", help="several are merged")
-    add(
-        "--history",
-        nargs="+",
-        action="extend",
-        type=Path,
-        metavar="OLD",
-        help="earlier reports, for the trend",
-    )
+    add("--history", nargs="+", action="extend", type=Path, metavar="OLD", help="earlier reports, for the trend")
     add("-o", "--output", required=True, type=Path, metavar="DIR")
 
     add = command("diff", "list what changed between two reports; exit 1 on a regression").add_argument
@@ -109,12 +96,7 @@ def build_parser() -> ArgumentParser:
     _add_runtimes(check)
     add = check.add_argument
     add("model", type=Path, metavar="MODEL_OR_CASE_FOLDER")
-    add(
-        "--inputs",
-        type=Path,
-        metavar="FILE.npz",
-        help="arrays by input name (default: the folder's, or generated)",
-    )
+    add("--inputs", type=Path, metavar="FILE.npz", help="arrays by input name (default: the folder's, or generated)")
     add("--dim", action="append", type=_dimension, metavar="NAME=SIZE", help="size of a symbolic dimension")
     add("--json", action="store_true", help="print the answer as JSON")
     add("--write", type=Path, metavar="DIR", help="write each culprit as a case folder with a script")

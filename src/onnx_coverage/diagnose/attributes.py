@@ -61,10 +61,4 @@ def _window(
         totals = [max(0, (-(-n // s) - 1) * s + span - n) for n, s, span in zip(image, strides, spans, strict=True)]
     less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
     pads = less + more if mode == "SAME_UPPER" else more + less
-    return {
-        "kernel_shape": kernel,
-        "strides": strides,
-        "dilations": dilations,
-        "pads": pads,
-        "output_padding": extra,
-    }
+    return {"kernel_shape": kernel, "strides": strides, "dilations": dilations, "pads": pads, "output_padding": extra}

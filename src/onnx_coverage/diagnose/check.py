@@ -76,10 +76,7 @@ class _Workers:
         return answer.result() if isinstance(answer, Died) else answer
 
     def need(self, task: str, *arguments: object) -> Any:
-        answer = self.session.pool.call(self.call(task, *arguments), self.session.patience, self.setup)
-        if isinstance(answer, Died):
-            raise UsageError(f"cannot go through the model: {answer.reason}")
-        return answer
+        return self.session.need(self.call(task, *arguments), "go through the model", self.setup)
 
     def all(self, calls: list[Call]) -> list[Any]:
         answers = self.session.pool.map(calls, self.session.settings.timeout, self.setup)
@@ -91,13 +88,7 @@ class _Inquiry(_Workers):
     """The questions put to one runtime."""
 
     def __init__(
-        self,
-        session: Session,
-        request: Request,
-        about: Diagnosis,
-        spec: RuntimeSpec,
-        number: int,
-        target: Path | None,
+        self, session: Session, request: Request, about: Diagnosis, spec: RuntimeSpec, number: int, target: Path | None
     ) -> None:
         super().__init__(session, request)
         self.spec, self.number, self.target, self.nodes = spec, number, target, about.nodes

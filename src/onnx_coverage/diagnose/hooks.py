@@ -85,11 +85,7 @@ def analyze(
 def _refuse_misspelt(analysis: object, model: ModelProto) -> None:
     if isinstance(analysis, type):
         raise UsageError(f"pass an instance of {analysis.__name__}, not the class")
-    ops = {
-        "default",
-        *(s.name for s in onnx.defs.get_all_schemas()),
-        *(node.op_type for node in model_nodes(model)),
-    }
+    ops = {"default", *(s.name for s in onnx.defs.get_all_schemas()), *(node.op_type for node in model_nodes(model))}
     hooks = {*_STAGES, *(f"{when}_{op}" for when in ("pre", "post") for op in ops)}
     for name in dir(analysis):
         if name in hooks or name.startswith("_") or not callable(getattr(analysis, name, None)):
@@ -229,7 +225,6 @@ class _Watcher:
             views = _read_only(results)
             outputs = _by_schema_name(node.output, views, schema.outputs if schema else [])
             self._notify(
-                post,
-                replace(call, outputs=outputs, values=call.values | _by_schema_name(node.output, views, [])),
+                post, replace(call, outputs=outputs, values=call.values | _by_schema_name(node.output, views, []))
             )
         return results

@@ -9,16 +9,7 @@ from onnx import GraphProto, ModelProto, TypeProto, helper
 
 from ..errors import UsageError, unknown
 from ..graphs.walk import all_nodes, downstream, required_inputs
-from ..values.types import (
-    ELEMENT_NAMES,
-    Value,
-    dtype_of,
-    inner_type,
-    is_integer,
-    kind_of,
-    leaf_type,
-    type_text,
-)
+from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, is_integer, kind_of, leaf_type, type_text
 
 _BATCH = 2
 _SIZES = (8, 32, 64, 224)  # for other symbols: the first that shape inference accepts
@@ -26,17 +17,7 @@ _ELEMENT_LIMIT = 2**30
 _LOOKUPS = ("Gather", "GatherElements", "ScatterElements", "GatherND", "ScatterND")
 _NEEDS_POSITIVE = {("Log", 0), ("Sqrt", 0), ("Pow", 0), ("Reciprocal", 0), ("Div", 1), ("Mod", 1)}
 _ARITHMETIC = ("Abs", "Add", "Div", "MatMul", "Max", "Min", "Mod", "Mul", "Neg", "Sub")
-_PASSES_ON = (
-    "Cast",
-    "Identity",
-    "Reshape",
-    "Flatten",
-    "Squeeze",
-    "Unsqueeze",
-    "Transpose",
-    "Slice",
-    "Expand",
-)
+_PASSES_ON = ("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Expand")
 
 
 def generate_inputs(model: ModelProto, dims: Mapping[str, int]) -> dict[str, Value]:
@@ -114,11 +95,7 @@ def _value(name: str, type_: TypeProto, graph: GraphProto, random: np.random.Gen
 
 
 def made_up(
-    element: str,
-    shape: list[int],
-    random: np.random.Generator,
-    positive: bool = False,
-    bound: int | None = None,
+    element: str, shape: list[int], random: np.random.Generator, positive: bool = False, bound: int | None = None
 ) -> Value:
     if element == "string":
         values = random.choice(["one", "two", "three"], shape)

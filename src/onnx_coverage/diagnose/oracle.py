@@ -7,6 +7,7 @@ import numpy as np
 import onnx.version_converter
 from onnx import NodeProto
 
+from ..errors import root_cause
 from ..graphs.evaluator import TYPE_DRIVEN, ReferenceEvaluator
 from ..graphs.walk import all_nodes, schema_of
 from ..text import shorten
@@ -76,9 +77,7 @@ def reference_outputs(step: Step) -> list[Value]:
             outputs = ReferenceEvaluator(model).run(None, case.data_sets[0].inputs)
             return [_typed(value, element) for value, element in zip(outputs, types, strict=True)]
     except Exception as error:  # the reference raises anything
-        while isinstance(error.__cause__, Exception):
-            error = error.__cause__
-        said = shorten(str(error).strip().partition("\n")[0].partition(", schema.")[0], 120)
+        said = shorten(str(root_cause(error)).strip().partition("\n")[0].partition(", schema.")[0], 120)
         raise NoOracleError(f"the reference cannot run it: {said}") from error
 
 

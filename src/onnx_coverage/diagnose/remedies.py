@@ -8,14 +8,13 @@ import onnx.version_converter
 from onnx import helper
 
 from ..cases.case import Case
-from ..graphs.probe import stamped
+from ..graphs.stamp import OLDEST_OPSET, stamped
 from ..graphs.walk import allowed_types, copy_of, formal, reads, schema_of
 from ..values.types import Value, arrays_in, dtype_of, element_name, is_float, is_integer, map_arrays
 from .attributes import attributes_of
 from .step import Step
 
 _WIDER = {"int64": "as int64", "int32": "as int32", "float": "as float32"}
-_OLDEST = 7
 
 Rewrite = Callable[[Step], Step]
 
@@ -65,8 +64,8 @@ def _opsets(step: Step) -> Iterator[int]:
         for s in onnx.defs.get_all_schemas_with_history()
         if s.name == step.node.op_type and not s.domain
     }
-    others = {start if start > current else start - 1 for start in starts} | {current - 1, _OLDEST}
-    usable = (opset for opset in others if opset != current and opset >= max(_OLDEST, min(starts, default=1000)))
+    others = {start if start > current else start - 1 for start in starts} | {current - 1, OLDEST_OPSET}
+    usable = (opset for opset in others if opset != current and opset >= max(OLDEST_OPSET, min(starts, default=1000)))
     yield from sorted(usable, key=lambda opset: (abs(opset - current), opset))
 
 

@@ -2,12 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..errors import UsageError
 from .model import CaseReport, Column, Report, case_order
 from .summary import versions
+
+
+def load_merged(paths: Sequence[Path]) -> Report:
+    """Saved reports as one. A single report stays as it is, even if it is a shard."""
+    reports = [Report.load(path) for path in paths]
+    return merge(reports) if len(reports) > 1 else reports[0]
 
 
 def merge(reports: Sequence[Report]) -> Report:
@@ -36,6 +43,7 @@ def _place(column: Column, columns: dict[str, Column]) -> str:
     """Add a column unless it is there, and return its label."""
     first = columns.setdefault(column.label, column)
     if (first.spec, first.versions) == (column.spec, column.versions):
+        columns[column.label] = replace(first, ceiling=first.ceiling or column.ceiling)
         return column.label
     if column.spec or first.spec:
         raise UsageError(

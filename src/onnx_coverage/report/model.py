@@ -2,15 +2,17 @@
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .. import files
-from ..errors import UsageError
+from ..errors import UsageError, unknown
 
 FORMAT = 1
 DEFAULT_DOMAIN = "ai.onnx"
@@ -111,6 +113,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     spec: str = ""  # empty for a shape scenario
     versions: dict[str, str] = {}
     platform: str = ""
+    ceiling: int | None = None  # the default-domain opset from which the matrix found the runtime to refuse models
 
 
 class Report(Struct):
@@ -136,6 +139,18 @@ class Report(Struct):
     @property
     def runtimes(self) -> list[Column]:
         return [column for column in self.columns if column.spec]
+
+    def only(self, labels: Sequence[str]) -> "Report":
+        """The report with just these columns."""
+        known = {column.label: column for column in self.columns}
+        for label in labels:
+            if label not in known:
+                raise unknown("column", label, known)
+        cases = [
+            replace(case, results={label: case.results[label] for label in labels if label in case.results})
+            for case in self.cases
+        ]
+        return replace(self, cases=cases, columns=[known[label] for label in labels])
 
     def to_json(self) -> bytes:
         """Strict JSON with one case to a line, so that a baseline kept in git diffs cleanly."""

@@ -1,17 +1,15 @@
 """Reads the matrix suite's results as an operator's opsets and types."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from .model import DEFAULT_DOMAIN, CaseReport, Report, Result
+from .model import DEFAULT_DOMAIN, CaseReport, Report
 from .summary import grouped, matrix_cases, shown_status
 
 _TYPE_ORDER = (
     *("float", "float16", "bfloat16", "double", "int8", "int16", "int32", "int64"),
     *("uint8", "uint16", "uint32", "uint64", "bool", "string"),
 )
-_TOO_NEW = re.compile(r"opset (\d+) is newer than")
 
 
 class Span(NamedTuple):
@@ -27,11 +25,6 @@ class Span(NamedTuple):
         return {name: types for name, types in sorted(passing.items()) if types}
 
 
-def refused_opset(result: Result | None) -> int | None:
-    match = _TOO_NEW.match(result.reason) if result else None
-    return int(match[1]) if match else None
-
-
 def opset_range(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}\N{EN DASH}{last}"
 
@@ -39,7 +32,7 @@ def opset_range(first: int, last: int) -> str:
 class Support:
     def __init__(self, report: Report) -> None:
         self.operators = dict(sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items()))
-        self._ceilings = {column.label: _ceiling(report.cases, column.label) for column in report.runtimes}
+        self._ceilings = {column.label: column.ceiling for column in report.runtimes}
 
     def ceiling(self, domain: str, label: str) -> int | None:
         """The lowest opset that the runtime refuses as too new."""
@@ -72,8 +65,9 @@ class Support:
         return [(opset_range(span.first, span.last), span.working) for span in joined]
 
     def older_opsets(self, case: CaseReport, label: str) -> str:
-        """For a case refused only for its opset: the opsets at which its operator passes."""
-        if refused_opset(case.results.get(label)) is None:
+        """For a case whose opset is refused: the opsets at which its operator passes."""
+        ceiling = self.ceiling(case.domain, label)
+        if not ceiling or (case.opset or 0) < ceiling:
             return ""
         ranges: list[list[int]] = []
         for span in self.spans(case.domain, case.op, label):
@@ -105,8 +99,3 @@ def grid(cases: Sequence[CaseReport]) -> dict[tuple[str, str], dict[tuple[int, i
 def type_order(name: str) -> tuple[int, str]:
     """The common types first."""
     return (*_TYPE_ORDER, name).index(name), name
-
-
-def _ceiling(cases: Iterable[CaseReport], label: str) -> int | None:
-    opsets = (refused_opset(case.results.get(label)) for case in cases if case.domain == DEFAULT_DOMAIN)
-    return min(filter(None, opsets), default=None)

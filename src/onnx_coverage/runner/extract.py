@@ -34,7 +34,4 @@ def script(session: Session, selected: Sequence[Selected]) -> str:
     if problem:
         raise UsageError(f"{case.name} is invalid, so it has no script")
     call = ("runner.tasks:script", (str(session.cache.folder), group, case.name))
-    text = session.pool.call(call, session.patience)
-    if isinstance(text, Died):
-        raise UsageError(f"cannot write a script for {case.name}: {text.reason}")
-    return str(text)
+    return str(session.need(call, f"write a script for {case.name}"))

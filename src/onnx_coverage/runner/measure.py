@@ -15,6 +15,7 @@ from ..errors import UsageError
 from ..report.model import SHAPE_SCENARIOS, CaseReport, Column, Report, Result, Tolerance
 from ..settings import RuntimeSpec, Settings
 from . import fingerprint
+from .ceiling import find_ceiling
 from .pool import Call, Died
 from .session import Selected, Session
 
@@ -75,6 +76,9 @@ def measure(session: Session) -> Report:
     _run_jobs(session, jobs, pages)
     for _, case, _ in selected:
         case.results = {scenario.label: case.results[scenario.label] for scenario in scenarios}
+    for index, (_, what, key) in enumerate(scenarios):
+        if not isinstance(what, str):
+            columns[index] = replace(columns[index], ceiling=find_ceiling(session, selected, what, key))
     # The date is that of the newest measurement, so that an unchanged project gives an unchanged report.
     newest = max((page.date for page in pages.values()), default=0) or int(time.time())
     date = datetime.fromtimestamp(newest, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

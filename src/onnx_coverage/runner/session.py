@@ -14,15 +14,7 @@ from msgspec.structs import replace
 from ..cases import catalog
 from ..cases.catalog import Entry, Group
 from ..errors import UsageError
-from ..report.model import (
-    DEFAULT_DOMAIN,
-    FOLDER_SUITE,
-    WHOLE_MODEL,
-    CaseReport,
-    Shard,
-    case_order,
-    unexpanded,
-)
+from ..report.model import DEFAULT_DOMAIN, FOLDER_SUITE, WHOLE_MODEL, CaseReport, Shard, case_order, unexpanded
 from ..settings import Settings
 from ..text import one_line
 from . import fingerprint
@@ -73,6 +65,13 @@ class Session(ExitStack):
 
     def each(self, calls: Sequence[Call], stage: str, setup: Call | None = _PREPARE) -> Iterator[tuple[int, Any]]:
         return self.progress.over(self.pool.map(calls, self.patience, setup), len(calls), stage)
+
+    def need(self, call: Call, doing: str, setup: Call = _PREPARE) -> Any:
+        """The answer to a call of our own, without which the work cannot go on."""
+        answer = self.pool.call(call, self.patience, setup)
+        if isinstance(answer, Died):
+            raise UsageError(f"cannot {doing}: {answer.reason}")
+        return answer
 
     def select(self) -> list[Selected]:
         """The selected cases of this shard, in the report's order."""
@@ -125,7 +124,7 @@ class Session(ExitStack):
                     seeds[case.domain, case.op][group] = None
             groups = [
                 self._keyed(Group("matrix", f"{domain}.{op}", "matrix", seeds=tuple(seeds[domain, op])))
-                for domain, op in self.pool.call(("cases.matrix:operators", ()), self.patience, _PREPARE)
+                for domain, op in self.need(("cases.matrix:operators", ()), "list the operators")
             ]
             self.cache.put({key: groups})
         return groups

@@ -1,5 +1,6 @@
 """What the planner asks of workers."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from .. import files
 from ..cases.catalog import Entry, Group
 from ..cases.folders import case_files
+from ..graphs.stamp import stamped
 from ..report.model import Result, Tolerance
 from ..runtimes.opening import open_runtime
 from ..scenarios import execution, shapes
@@ -43,6 +45,13 @@ def measure(cache: str, group: Group, name: str, scenario: RuntimeSpec | str, to
     result = execution.execute(open_runtime(scenario), case, tolerance)
     # Thousands of the matrix's cells are refusals, whose reason says all that their message does.
     return replace(result, message="") if case.cell and result.status == "unsupported" else result
+
+
+def works_at(cache: str, group: Group, name: str, spec: RuntimeSpec, opset: int) -> bool:
+    """Whether a matrix case passes when stamped with a later opset that selects the same version."""
+    case = store_at(cache).case(group, name)
+    case = dataclasses.replace(case, model=stamped(case.model.graph, {"": opset}))
+    return execution.execute(open_runtime(spec), case, case.tolerance).passed
 
 
 def write_case(cache: str, group: Group, name: str, folder: Path) -> None:

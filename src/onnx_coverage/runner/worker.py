@@ -52,9 +52,6 @@ def main() -> None:
             except OSError as error:
                 answer = False, UsageError(f"a worker cannot use its files: {error}")
             except Exception:  # our own fault: never to be mistaken for a verdict
-                answer = (
-                    False,
-                    RuntimeError(f"{name}{arguments} failed in a worker:\n{traceback.format_exc()}"),
-                )
+                answer = (False, RuntimeError(f"{name}{arguments} failed in a worker:\n{traceback.format_exc()}"))
             answers.write(pickle.dumps(answer))
             answers.flush()

@@ -8,6 +8,7 @@ import onnx
 import onnxruntime as ort
 
 from ..errors import UsageError, unknown
+from ..graphs.stamp import OLDEST_OPSET
 from ..graphs.walk import opsets_of
 from ..report.model import Status
 from ..values.types import Value
@@ -100,8 +101,8 @@ class Runtime(base.Runtime):
         message = str(error)
         if match := re.search(r"Failed to construct locale with name:\s*([^:]+)", message):
             return "skipped", f"this machine lacks the locale {match[1]}"
-        opset = opsets_of(model.proto).get("", 7)
-        if opset < 7 and re.search("NOT_IMPLEMENTED|InsertedPrecisionFreeCast", message):
+        opset = opsets_of(model.proto).get("", OLDEST_OPSET)
+        if opset < OLDEST_OPSET and re.search("NOT_IMPLEMENTED|InsertedPrecisionFreeCast", message):
             return "unsupported", f"opset {opset} is older than this runtime supports"
         for pattern, gist in _REFUSALS.items():
             if match := re.search(pattern, message):

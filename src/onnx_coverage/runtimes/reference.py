@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+from ..errors import root_cause
 from ..report.model import Status
 from . import base
 
@@ -22,6 +23,4 @@ class Runtime(base.Runtime):
         if match := re.search(r"No (?:registered )?implementation for operator '(\w+)'", str(error)):
             return "unsupported", f"{match[1]} is not implemented at this opset"
         # The evaluator wraps errors in one that lists Python types; the first one says what went wrong.
-        while isinstance(error.__cause__, Exception):
-            error = error.__cause__
-        return super().explain(error, model)
+        return super().explain(root_cause(error), model)

@@ -27,10 +27,7 @@ class Runtime(base.Runtime):
     def explain(self, error: Exception, model: base.Model) -> tuple[Status, str]:
         message = str(error)
         if re.search(r"Unsupported DatumType in the public API|is not a valid DatumType", message):
-            return (
-                "skipped",
-                f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}",
-            )
+            return ("skipped", f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}")
         if match := re.search(r"Unimplemented\((\w+)\)", message):
             return "unsupported", f"{match[1]} is not implemented"
         if match := re.search(r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message):

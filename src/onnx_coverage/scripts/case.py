@@ -62,11 +62,7 @@ def to_python(case: Case) -> str:
         raise UsageError(f"{case.name} has more than 2 GB of weights, which no script can hold")
     steps = [step for index in range(len(case.data_sets)) for step in _data_set(case, index)]
     used = [name for name in ("to_ort_value", "from_ort_value") if any(f"{name}(" in step for step in steps)]
-    functions = [
-        *_borrowed("runtimes/ort_values.py", *used),
-        *_borrowed("values/compare.py", "excess"),
-        _CHECK,
-    ]
+    functions = [*_borrowed("runtimes/ort_values.py", *used), *_borrowed("values/compare.py", "excess"), _CHECK]
     body = "\n\n".join(
         [
             f"model = {source(case.model)}",

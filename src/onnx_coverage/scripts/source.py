@@ -124,13 +124,7 @@ def _node(node: NodeProto) -> str | None:
     if helper.make_node(node.op_type, node.input, node.output, **named, **attributes) != node:
         return None
     keywords = {name: source(value) for name, value in (named | attributes).items()}
-    return call(
-        "helper.make_node",
-        repr(node.op_type),
-        source(list(node.input)),
-        source(list(node.output)),
-        **keywords,
-    )
+    return call("helper.make_node", repr(node.op_type), source(list(node.input)), source(list(node.output)), **keywords)
 
 
 def _attribute(attribute: AttributeProto) -> Any:

@@ -45,11 +45,7 @@ def _builder_inited(app: Sphinx) -> None:
             app.disconnect(listener.id)
     if is_html(app.builder):
         vendored = _vendored(app.config)
-        paths = [
-            *_SOURCES.glob("*.*"),
-            *vendored.glob("*"),
-            Path(sphinxcontrib.jquery.__file__).with_name("jquery.js"),
-        ]
+        paths = [*_SOURCES.glob("*.*"), *vendored.glob("*"), Path(sphinxcontrib.jquery.__file__).with_name("jquery.js")]
         files.write_all({Path(app.outdir, STATIC, path.name): path.read_bytes() for path in paths})
         # It would write its script last, too late for the pages to carry its checksum in a first build.
         sphinx_datatables.finish(app, None)

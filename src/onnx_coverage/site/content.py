@@ -13,8 +13,7 @@ from sphinx.util import logging
 
 from ..errors import UsageError
 from ..files import slug
-from ..report.exports import only
-from ..report.merge import merge
+from ..report.merge import load_merged
 from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Report
 from ..report.summary import grouped
 from ..report.support import Support
@@ -103,7 +102,7 @@ class Content:
 
     def view(self, columns: Sequence[str]) -> Report:
         labels = [column.label for column in self.report.runtimes] if columns == RUNTIMES else list(columns)
-        return only(self.report, labels) if labels else self.report
+        return self.report.only(labels) if labels else self.report
 
 
 @dataclass
@@ -132,8 +131,7 @@ class Sources:
 
     def load(self) -> Content:
         if self.reports:
-            reports = [Report.load(path) for path in self.reports]
-            return Content(merge(reports) if len(reports) > 1 else reports[0], self.history)
+            return Content(load_merged(self.reports), self.history)
         with Session(self.settings, Progress(lambda line: logger.info("onnx-coverage: %s", line))) as session:
             report = measure(session)
         for warning in unreadable(report):

@@ -86,18 +86,20 @@ class OnnxDomain(Domain):
     ) -> list[tuple[str, nodes.reference]]:
         return []  # names such as Add and Size would clash with the user's own
 
+    def _searchable(self) -> list[Operator]:
+        """Before Sphinx 9 the search page writes names as HTML, so those that hold markup stay out."""
+        return [operator for operator in self.operators if html.escape(operator.name) == operator.name]
+
     def get_objects(self) -> Iterable[tuple[str, str, str, str, str, int]]:
-        # Sphinx's search page writes an object's name as HTML, so only plain names may be objects.
-        named = (operator for operator in self.operators if operator.name.replace(".", "_").isidentifier())
-        return [(operator.name, operator.name, "op", operator.page, "operator", 1) for operator in named]
+        return [(operator.name, operator.name, "op", operator.page, "operator", 1) for operator in self._searchable()]
 
     def index_for_search(self, builder: Builder) -> None:
         """Sphinx indexes only the pages that it parsed, and prunes all others before it saves the index."""
         if indexer := getattr(builder, "indexer", None):
-            for operator in self.operators:
+            for operator in self._searchable():
                 document = new_document(operator.page)
                 document += nodes.paragraph(text=operator.op)
-                indexer.feed(operator.page, operator.page, html.escape(operator.name), document)
+                indexer.feed(operator.page, operator.page, operator.name, document)
             prune = indexer.prune
             indexer.prune = lambda pages: prune([*pages, *(operator.page for operator in self.operators)])
 

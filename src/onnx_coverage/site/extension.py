@@ -44,10 +44,7 @@ class Extension:
 
     @property
     def has_operator_pages(self) -> bool:
-        return bool(self.app.config.onnx_coverage_operator_pages) and self.app.builder.name in (
-            "html",
-            "dirhtml",
-        )
+        return bool(self.app.config.onnx_coverage_operator_pages) and self.app.builder.name in ("html", "dirhtml")
 
     def env_updated(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         """Measure, once, and have the pages that show the report written again if it changed."""

@@ -93,11 +93,6 @@ class Renderer:
         """The context for the theme's page template."""
         cases = self._content.operators[operator]
         body = self._render(
-            "operator",
-            operator=operator,
-            cases=cases,
-            report=self._content.report,
-            links=links,
-            shared=_SharedFacts(),
+            "operator", operator=operator, cases=cases, report=self._content.report, links=links, shared=_SharedFacts()
         )
         return {"title": escape(operator.name), "body": body, "onnx_coverage": True, "meta": {}}

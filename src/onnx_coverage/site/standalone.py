@@ -12,8 +12,7 @@ from sphinx.util.docutils import docutils_namespace
 
 from .. import files
 from ..errors import UsageError
-from ..report.merge import merge
-from ..report.model import Report
+from ..report.merge import load_merged
 from ..report.summary import matrix_cases
 from .links import STATIC
 
@@ -25,6 +24,7 @@ _CONF = {
     "html_css_files": [f"{STATIC.removeprefix('_static/')}/wide-furo.css"],
     "html_copy_source": False,
     "html_show_copyright": False,
+    "html_show_search_summary": False,  # a summary fetches its page, which fails from file://
     "html_use_index": False,
     "onnx_coverage_operator_pages": True,
     "onnx_coverage_reports": ["report.json"],
@@ -37,8 +37,7 @@ def _page(title: str, directive: str) -> str:
 
 def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -> None:
     """Build aside and then publish, so that a failure leaves the previous site as it was."""
-    loaded = [Report.load(path) for path in reports]
-    report = merge(loaded) if len(loaded) > 1 else loaded[0]
+    report = load_merged(reports)
     if target.exists() and not target.is_dir():
         raise UsageError(f"{target} is not a folder")
     files.require_writable(target / "index.html")

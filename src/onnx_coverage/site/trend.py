@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..report.diff import Diff, diff
-from ..report.exports import only
 from ..report.model import Column, Report
 from ..report.summary import Tally, rated_cases, tally
 
@@ -39,7 +38,7 @@ def trend(history: Sequence[Report], current: Report, hidden: Sequence[str]) -> 
         (column, [tally(rated_cases(run), column.label) if _has(run, column.label) else None for run in runs])
         for column in current.columns
     ]
-    last = only(history[-1], [column.label for column in history[-1].columns if column.label not in hidden])
+    last = history[-1].only([column.label for column in history[-1].columns if column.label not in hidden])
     return Trend([run.date[:10] or "undated" for run in runs], series, diff(last, current))
 
 

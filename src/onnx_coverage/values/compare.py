@@ -36,11 +36,7 @@ def excess(expected: Array, got: Array, rtol: float, atol: float) -> Array:
 
 
 def compare_outputs(
-    names: Sequence[str],
-    expected: Sequence[Value],
-    got: object,
-    tolerance: Tolerance,
-    random: Collection[str] = (),
+    names: Sequence[str], expected: Sequence[Value], got: object, tolerance: Tolerance, random: Collection[str] = ()
 ) -> Difference:
     """Hold a runtime's outputs against the expected ones. Those in `random` need only type and shape."""
     if not isinstance(got, list | tuple):

@@ -8,20 +8,10 @@ import numpy as np
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, numpy_helper
 from onnx.defs import OpSchema
 
-from ...graphs.probe import stamped
+from ...graphs.stamp import stamped
 from ...graphs.walk import allowed_types, formal, opsets_of, schema_of
 from ...report.model import Tolerance
-from ...values.types import (
-    ELEMENT_NAMES,
-    Array,
-    Value,
-    arrays_in,
-    element_name,
-    is_float,
-    kind_of,
-    leaf_type,
-    type_of,
-)
+from ...values.types import ELEMENT_NAMES, Array, Value, arrays_in, element_name, is_float, kind_of, leaf_type, type_of
 from ..case import Case
 
 
@@ -54,15 +44,7 @@ class Seed:
         worked_out = "values worked out from the specification"
         oracle = f"the official outputs of {case.name}" if case.name.startswith("test_") else worked_out
         return cls(
-            case.name,
-            node,
-            schema,
-            opsets[node.domain],
-            data.inputs | tensors,
-            outputs,
-            types,
-            case.tolerance,
-            oracle,
+            case.name, node, schema, opsets[node.domain], data.inputs | tensors, outputs, types, case.tolerance, oracle
         )
 
     @cached_property
@@ -79,10 +61,7 @@ class Seed:
     def parameters(self) -> dict[str, list[str]]:
         """The values that each of the schema's type parameters, or fixed types, applies to."""
         bound: dict[str, list[str]] = {}
-        for names, formals in (
-            (self.node.input, self.schema.inputs),
-            (self.node.output, self.schema.outputs),
-        ):
+        for names, formals in ((self.node.input, self.schema.inputs), (self.node.output, self.schema.outputs)):
             for index, name in enumerate(names):
                 if name and formals:
                     bound.setdefault(formal(formals, index).type_str, []).append(name)

@@ -14,9 +14,9 @@ import onnx.version_converter
 from onnx import AttributeProto, NodeProto, TensorProto, helper
 from onnx.defs import OpSchema
 
+from ...graphs.stamp import OLDEST_OPSET
 from .seed import Seed
 
-OLDEST_ACCEPTED = 7  # runtimes refuse models stamped with an older default opset
 _NEGATIVE_INDICES = 11  # the first opset in which axes and indices count from the end
 
 Attributes = dict[str, Any]
@@ -58,21 +58,7 @@ def _never(seed: Seed, attributes: Attributes) -> None:
     raise UnmovableError
 
 
-_ELEMENTWISE = (
-    "Add",
-    "And",
-    "Div",
-    "Equal",
-    "Gemm",
-    "Greater",
-    "Less",
-    "Mul",
-    "Or",
-    "PRelu",
-    "Pow",
-    "Sub",
-    "Xor",
-)
+_ELEMENTWISE = ("Add", "And", "Div", "Equal", "Gemm", "Greater", "Less", "Mul", "Or", "PRelu", "Pow", "Sub", "Xor")
 # What changed in meaning at a version, as a rule that takes a newer seed back across it.
 _CHANGES: dict[tuple[str, int], Callable[[Seed, Attributes], object]] = {
     **dict.fromkeys(((op, 13) for op in ("Softmax", "LogSoftmax", "Hardmax")), _last_axis),
@@ -99,8 +85,8 @@ _ATTRIBUTE_FOR_INPUT = {"K": "k", "constant_value": "value"}
 @cache
 def opset_for(domain: str, op: str, version: int) -> int:
     """The lowest opset that selects a version, but no lower than runtimes accept if that selects it too."""
-    is_old = domain == "" and version < OLDEST_ACCEPTED
-    return OLDEST_ACCEPTED if is_old and onnx.defs.get_schema(op, OLDEST_ACCEPTED).since_version == version else version
+    is_old = domain == "" and version < OLDEST_OPSET
+    return OLDEST_OPSET if is_old and onnx.defs.get_schema(op, OLDEST_OPSET).since_version == version else version
 
 
 def vetoed(seed: Seed, schema: OpSchema) -> bool:

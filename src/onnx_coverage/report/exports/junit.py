@@ -14,10 +14,7 @@ _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 def render(report: Report) -> str:
     root = Element("testsuites", name="onnx-coverage")
     for column in report.columns:
-        for title, cases in (
-            (column.label, suite_cases(report)),
-            (f"{column.label} matrix", matrix_cases(report)),
-        ):
+        for title, cases in ((column.label, suite_cases(report)), (f"{column.label} matrix", matrix_cases(report))):
             suite = SubElement(root, "testsuite", name=title) if cases else root
             for case in cases:
                 test = SubElement(suite, "testcase", classname=f"{column.label}.{case.suite}", name=case.name)

@@ -32,10 +32,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def render(report: Report) -> str:
     columns = report.columns
-    parts = [
-        "## ONNX coverage",
-        _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}"),
-    ]
+    parts = ["## ONNX coverage", _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}")]
     for heading, cases in (("", suite_cases(report)), ("### Support matrix", matrix_cases(report))):
         if cases:
             parts += [heading, _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]
@@ -45,12 +42,7 @@ def render(report: Report) -> str:
     for column in columns:
         if found := causes(rated_cases(report), column):
             listed = [
-                (
-                    len(cause.cases),
-                    cause.status,
-                    cause.text,
-                    shorten(", ".join(c.name for c in cause.cases[:3]), 200),
-                )
+                (len(cause.cases), cause.status, cause.text, shorten(", ".join(c.name for c in cause.cases[:3]), 200))
                 for cause in found[:_CAUSES]
             ]
             parts += [

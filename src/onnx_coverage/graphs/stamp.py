@@ -1,8 +1,10 @@
-"""Builds small models around one node."""
+"""Gives a graph its opsets and IR version."""
 
 from collections.abc import Mapping
 
 from onnx import GraphProto, ModelProto, helper
+
+OLDEST_OPSET = 7  # runtimes refuse models stamped with an older default opset
 
 
 def stamped(graph: GraphProto, opsets: Mapping[str, int]) -> ModelProto:

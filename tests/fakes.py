@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,13 @@ def _scribble(x):
     return [x]
 
 
+def borrow(x):
+    """Like an output in the input's memory, which is garbage once the input is freed."""
+    y = -x
+    weakref.finalize(x, y.fill, 0)
+    return [y]
+
+
 def _raise(error):
     raise error
 
@@ -71,6 +79,7 @@ MOODS = {
     "hang": _hang,
     "eat": _eat,
     "scribble": _scribble,
+    "borrow": borrow,
     "poison": lambda x: _poisoned.append(1) or [-x],
     "poisoned": lambda x: os.abort() if _poisoned else [-x],
     "telemetry": lambda x: [-x] if os.environ["ORT_DISABLE_TELEMETRY"] == "1" else None,

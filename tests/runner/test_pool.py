@@ -7,6 +7,7 @@ import time
 
 import psutil
 import pytest
+from fakes import borrow
 from helpers import by_name, cli, floats, model_of, write_case
 
 import onnx_coverage
@@ -23,7 +24,7 @@ def moody_cases(root, moods):
 
 def test_each_misbehaviour_gets_its_status_and_costs_nothing_else(tmp_path, monkeypatch):
     expected = {
-        **dict.fromkeys(("right", "flood", "scribble", "telemetry"), "pass"),
+        **dict.fromkeys(("right", "flood", "scribble", "borrow", "telemetry"), "pass"),
         **dict.fromkeys(("nan", "wider", "axis", "nothing", "empty", "python_list"), "mismatch"),
         **dict.fromkeys(("decline", "not_implemented", "incompatible"), "unsupported"),
         **dict.fromkeys(("abort", "exit", "eat"), "crash"),
@@ -40,6 +41,12 @@ def test_each_misbehaviour_gets_its_status_and_costs_nothing_else(tmp_path, monk
     assert results["raise"].reason == "bad file a.bin at <object object at 0x…>"
     assert all(result.passed for case in report.cases for label, result in case.results.items() if label != "m")
     assert not (tmp_path / "litter.txt").exists()
+
+
+def test_outputs_may_borrow_the_memory_of_inputs_in_check_and_the_library_too(tmp_path):
+    folder = moody_cases(tmp_path, ["borrow"]) / "borrow"
+    assert onnx_coverage.check(folder, ["fakes:Moody"]).ok
+    onnx_coverage.OnnxBackendTest(folder).run(lambda model: None, lambda _, x: borrow(x))
 
 
 def test_a_crash_that_an_earlier_case_caused_is_not_blamed_on_a_later_one(tmp_path):

@@ -21,6 +21,7 @@ _NEWEST_MEANING_ONLY = {
     "DequantizeLinear": 19,
     "Hardmax": 13,
     "LogSoftmax": 13,
+    "RNN": 14,  # in onnx 1.22
     "Resize": 11,
     "RoiAlign": 16,
     "Scan": 9,

@@ -5,6 +5,7 @@ alone on the runtime, so that an error cannot add up or hide. A step's key is `<
 """
 
 import contextlib
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,7 +53,8 @@ def data_set_count(request: Request) -> int:
 
 
 def _run(spec: RuntimeSpec, case: Case, data: DataSet) -> object:
-    return next(outputs_of(open_runtime(spec), case, [data]))
+    [outputs] = map(deepcopy, outputs_of(open_runtime(spec), case, [data]))
+    return outputs
 
 
 def _result(difference: Difference) -> Result:

@@ -96,8 +96,8 @@ class OnnxBackendTest:
             fed = tuple(data.inputs)
             if fed not in loaded:
                 loaded[fed] = load_fct(copy_of(positional(case.model, fed)))
-            got = run_fct(loaded[fed], *map_arrays(np.array, data.inputs).values())
-            difference = judge(case, data, got, tolerance)
+            inputs = map_arrays(np.array, data.inputs)  # kept alive, since outputs may borrow their memory
+            difference = judge(case, data, run_fct(loaded[fed], *inputs.values()), tolerance)
             if difference.kind:
                 raise AssertionError(f"{self.name}, {data.name}, output {difference.reason}")
 

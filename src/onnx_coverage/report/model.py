@@ -183,6 +183,6 @@ class Report(Struct):
                 return report
         except OSError as error:
             raise UsageError(f"cannot read the report {path}: {error.strerror}") from error
-        except (ValueError, RecursionError) as error:
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise UsageError(f"{path} is cut short or is not a report: {error}") from error
         raise UsageError(f"{path} has format {version}, newer than format {FORMAT}; upgrade onnx-coverage")

@@ -22,7 +22,10 @@ class FailedError(Exception):
 
 
 def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> Iterator[object]:
-    """The runtime's outputs for each data set. Raises `FailedError`."""
+    """The runtime's outputs for each data set. Raises `FailedError`.
+
+    Use each before asking for the next: it may borrow the inputs' memory, as onnxruntime 1.24's sequences do.
+    """
     model = Model(case.model, case.model_file if case.by_path else None)
     sessions = {}
     try:
@@ -31,7 +34,8 @@ def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> It
             if fed not in sessions:
                 sessions[fed] = runtime.load(model, fed)
             # Copies: a runtime that writes to its inputs must not change the case.
-            yield sessions[fed](map_arrays(np.array, data.inputs))
+            inputs = map_arrays(np.array, data.inputs)
+            yield sessions[fed](inputs)
     except CannotStartError:
         raise
     except VerdictError as error:

@@ -31,6 +31,14 @@ def test_known_cases(name):
     assert CAUSES.get(name, "agrees with the expected outputs") in str(diagnosis)
 
 
+@pinned
+@pytest.mark.parametrize("name", ["maxpool_valid_ceil_mode", "conv_same_upper_dilated", "split_unnamed_output"])
+def test_the_bare_model_shows_the_same_cause(name):
+    diagnosis = check(CASES / name / "model.onnx")
+    assert not diagnosis.ok
+    assert CAUSES[name] in str(diagnosis)
+
+
 def test_without_expected_outputs_the_reference_is_used_with_care():
     assert check(CASES / "softmax_opset11_flattens/model.onnx").ok
     diagnosis = check(CASES / "integer_reciprocal_then_mul/model.onnx", inputs={"a": [2, 3], "b": [10, 12]})

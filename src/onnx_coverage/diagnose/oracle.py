@@ -33,15 +33,9 @@ def _attribute(node: NodeProto, name: str) -> object:
     return next((onnx.helper.get_attribute_value(a) for a in node.attribute if a.name == name), None)
 
 
-def _pools_past_the_end(node: NodeProto, types: list[str]) -> bool:
-    return bool(_attribute(node, "ceil_mode")) and _attribute(node, "auto_pad") not in (None, b"NOTSET")
-
-
 # Where the reference runs but is wrong, as the matrix and the extra suite show.
 _WRONG: dict[str, Callable[[NodeProto, list[str]], bool]] = {
-    "AveragePool": _pools_past_the_end,
     "CenterCropPad": lambda node, types: "string" in types,
-    "MaxPool": _pools_past_the_end,
     "Normalizer": lambda node, types: _attribute(node, "norm") in (None, b"MAX") or types[0].startswith("int"),
     # These round their coefficients to the input's type.
     **dict.fromkeys(

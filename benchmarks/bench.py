@@ -6,17 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import onnx
 from browser import page_times
 from huggingface_hub import hf_hub_download
+from interfaces import commands
 from msgspec.structs import replace
-from timing import Command, in_turn
+from timing import BIN, TOOL, Command, in_turn, remove, sphinx
 
 from onnx_coverage import Report
 
 ROOT = Path(__file__).resolve().parents[1]
 BASELINES = ROOT / "benchmarks" / "baselines"
-BIN = Path(sys.executable).parent
-TOOL = BIN / "onnx-coverage"
 missed = []
 
 
@@ -30,15 +31,6 @@ def header(*cells: str) -> None:
     print()
     row(*cells)
     row(*["---"] * len(cells))
-
-
-def remove(*paths: Path) -> None:
-    for path in paths:
-        shutil.rmtree(path, ignore_errors=True)
-
-
-def sphinx(source: Path, output: Path, *options: object) -> list[object]:
-    return [BIN / "sphinx-build", "-q", *options, "-d", output / "doctrees", source, output / "html"]
 
 
 def against_baselines(work: Path, rounds: int) -> None:
@@ -128,9 +120,6 @@ def in_browser(work: Path, rounds: int) -> None:
 
 
 def at_scale(work: Path, rounds: int) -> None:
-    import numpy as np
-    import onnx
-
     for copy in range(10):
         Command([TOOL, "cases", "--suite", "node", "--write", work / f"folders/{copy}"], work / "cache").time()
     big = work / "big/test_data_set_0"
@@ -161,8 +150,16 @@ def at_scale(work: Path, rounds: int) -> None:
     row("`--help`", f"{helping.seconds:.2f} s", "0.3 s", met=helping.seconds < 0.3)
 
 
+def every_interface(work: Path, rounds: int) -> None:
+    header("Interface", "Small", "Large")
+    for (name, small), (_, large) in zip(commands(work / "small", False), commands(work / "large", True), strict=True):
+        for command in (small, large) * rounds:
+            command.time()
+        row(name, f"{small.seconds:.2f} s", f"{large.seconds:.2f} s")
+
+
 if __name__ == "__main__":
-    parts = {"baselines": against_baselines, "browser": in_browser, "scale": at_scale}
+    parts = {"baselines": against_baselines, "browser": in_browser, "scale": at_scale, "interfaces": every_interface}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--rounds", type=int, default=3)

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +12,18 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+
+BIN = Path(sys.executable).parent
+TOOL = BIN / "onnx-coverage"
+
+
+def remove(*paths: Path) -> None:
+    for path in paths:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def sphinx(source: Path, output: Path, *options: object) -> list[object]:
+    return [BIN / "sphinx-build", "-q", *options, "-d", output / "doctrees", source, output / "html"]
 
 
 @dataclass

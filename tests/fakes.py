@@ -74,6 +74,9 @@ MOODS = {
     "not_implemented": lambda x: _raise(NotImplementedError()),
     "raise": lambda x: _raise(ValueError(f"bad file {Path.cwd()}/a.bin at {object()}")),
     "exit": lambda x: sys.exit(0),
+    "no_memory": lambda x: _raise(RuntimeError("std::bad_alloc")),
+    "full_disk": lambda x: Path("/dev/full").write_text("x"),
+    "lazy": lambda x: __import__("no_such_engine"),
     "flood": _flood,
     "abort": lambda x: os.abort(),
     "hang": _hang,
@@ -94,6 +97,16 @@ class Moody(Backend):
     @classmethod
     def prepare(cls, model, device="CPU", **options):
         return Rep(MOODS.get(model.graph.name, MOODS["right"]))
+
+
+class Meddling(Moody):
+    """Changes its process as it starts."""
+
+    @classmethod
+    def supports_device(cls, device):
+        np.seterr(all="raise")
+        os.chdir(os.environ["HOME"])
+        return True
 
 
 class Dated(Backend):

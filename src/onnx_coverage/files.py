@@ -31,7 +31,7 @@ def write_all(files: Mapping[Path, bytes]) -> None:
             if path.exists() and not path.is_file():  # /dev/stdout or a pipe: nothing to replace
                 path.write_bytes(content)
             elif not path.exists() or path.read_bytes() != content:
-                target = path.resolve()
+                target = Path(os.path.realpath(path))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 staged[target] = target.with_name(f".{target.name[:100]}.{os.getpid()}.tmp")
                 staged[target].write_bytes(content)

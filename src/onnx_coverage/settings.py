@@ -66,7 +66,7 @@ class RuntimeSpec(Struct, frozen=True):
             if adapter.options is not None and option not in adapter.options:
                 raise unknown(f"{name} option", option, adapter.options)
             if option in adapter.paths:  # workers run in another folder
-                local = base / Path(value).expanduser()
+                local = base / os.path.expanduser(value)  # noqa: PTH111
                 value = str(Path(local if local.exists() else shutil.which(value) or local).absolute())
             options[option] = value
         return cls(label or name, name, tuple(sorted(options.items())))
@@ -125,7 +125,7 @@ class Settings(Struct, frozen=True):
         shard: str | None = None,
     ) -> Self:
         """Validate what a user gave. Relative paths start at `base`."""
-        folders = tuple((base / Path(case).expanduser()).absolute() for case in listed("cases", cases))
+        folders = tuple((base / os.path.expanduser(case)).absolute() for case in listed("cases", cases))  # noqa: PTH111
         for folder in folders:
             if not folder.is_dir():
                 raise UsageError(f"cases: {folder} {'is not a folder' if folder.exists() else 'does not exist'}")
@@ -181,7 +181,7 @@ def _positive(option: str, value: Any) -> float:
 def _pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
-    except (re.error, TypeError) as error:
+    except (re.error, TypeError, OverflowError, RecursionError) as error:
         raise UsageError(f"{text!r} is not a regular expression: {error}") from error
 
 
@@ -192,7 +192,7 @@ def _loosenings(tolerances: object) -> tuple[Loosening, ...]:
         for name in bounds.keys() - {"rtol", "atol"}:
             raise unknown("tolerance", name, ["rtol", "atol"])
     return tuple(
-        Loosening(_pattern(text), **{name: _positive(name, v) for name, v in bounds.items() if v != 0})
+        Loosening(_pattern(text), **{name: _positive(name, v) for name, v in bounds.items() if v not in (0, "0")})
         for text, bounds in tolerances.items()
     )
 

@@ -183,3 +183,15 @@ def test_weights_past_the_limit_stay_on_disk_and_still_run(tmp_path, monkeypatch
     assert case.by_path
     assert case.model.ByteSize() < 1000
     assert execute(Runtime(), case, case.tolerance).passed
+
+
+def test_text_in_other_encodings(tmp_path):
+    model = model_of("(string[Nq] x) => (string[Nq] y) { y = Identity(x) }")
+    words = np.array([[b"abc", b"de"]])
+    for name, content in (("bytes", b"Nq"), ("latin", b"N\xe9")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "model.onnx").write_bytes(model.SerializeToString().replace(b"Nq", content))
+        np.savez(tmp_path / name / "test_data_0.npz", inputs=words, outputs=words)
+    with pytest.warns(UserWarning, match="model.onnx: a name in it is not UTF-8"):
+        results = by_name(onnx_coverage.run(cases=[tmp_path]))
+    assert {name: result.status for name, result in results.items()} == {"bytes": "pass", "latin": "invalid"}

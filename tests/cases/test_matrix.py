@@ -12,6 +12,7 @@ from onnx_coverage.report.merge import merge
 from onnx_coverage.report.summary import matrix_cases
 from onnx_coverage.report.support import Support
 from onnx_coverage.values.compare import compare_outputs
+from onnx_coverage.values.types import arrays_in
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +110,12 @@ def test_a_kernel_that_returns_zeros_or_its_input_fails(cells):
                 lenient[test.name] += not compare_outputs(["y"], data.outputs, [wrong], case.tolerance).kind
     assert len(lenient) > 20
     assert not +lenient
+
+
+def test_no_cell_expects_only_zeros(cells):
+    for test in cells:
+        arrays = arrays_in(test.tests[0].outputs)
+        assert test.is_random() or any(any(array.flat) for array in arrays), test.name
 
 
 def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells):

@@ -123,3 +123,23 @@ def test_commands_that_read_reports_load_neither_onnx_nor_numpy(here):
         "print({'onnx', 'onnxruntime', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_a_shard_neither_replaces_nor_stands_in_for_a_baseline(tmp_path):
+    for name in "ab":
+        write_case(tmp_path / "cases" / name)
+    run = ["run", "--cases", "cases"]
+    assert cli(*run, "--shard", "1/2", "-o", "1.json", cwd=tmp_path).returncode == 0
+    for words in (["--shard", "2/2"], ["--shard", "1/2", "-o", "1.json"]):
+        done = cli(*run, "--baseline", "1.json", *words, cwd=tmp_path)
+        assert (done.returncode, "one shard" in done.stderr) == (2, True)
+    for format in ("markdown", "badge"):
+        assert "shard 1" in cli("export", tmp_path / "1.json", "--format", format).stdout
+
+
+def test_a_new_namesake_is_no_regression(tmp_path):
+    write_case(tmp_path / "cases/conv/basic")
+    cli("run", "--cases", "cases", "-o", "old.json", cwd=tmp_path)
+    write_case(tmp_path / "cases/pool/basic")
+    done = cli("run", "--cases", "cases", "--baseline", "old.json", cwd=tmp_path)
+    assert done.stdout.endswith("New cases: 1\n  pool/basic\nNo regressions.\n")

@@ -57,6 +57,9 @@ def test_enumeration():
     assert sum(test.is_random() for test in dropouts) == 4
 
 
+NOISY, QUIET = "a () => (t, u) { t = Bernoulli(x) u = Neg(x) }", "b () => (e, f) { e = Neg(x) f = Abs(x) }"
+
+
 @pytest.mark.parametrize(
     ("nodes", "random"),
     [
@@ -70,6 +73,21 @@ def test_enumeration():
             {"y"},
         ),
         ("z = Neg(x) y = local.Noise(x)", {"y"}),
+        ("off = Not(on) y, z = Dropout(x, , off)", set()),
+        (f"y, z = If(on) <then_branch = {NOISY}, else_branch = {QUIET}>", {"y"}),
+        (f"y, z = If(on) <then_branch = {QUIET}, else_branch = {NOISY}>", set()),
+        (
+            f"r = Bernoulli(x) c = Cast <to = 9> (r) y, z = If(c) <then_branch = {QUIET}, else_branch = {QUIET}>",
+            {"y", "z"},
+        ),
+        (
+            "y, z = Loop(, on, x, x) <body = b (i, c, p, q) => (d, s, t) { d = Not(c) s = Bernoulli(p) t = Neg(q) }>",
+            {"y"},
+        ),
+        (
+            "y, z = Loop(, on, x, x) <body = b (i, c, p, q) => (d, s, t) { d = Not(c) s = Bernoulli(p) t = Neg(p) }>",
+            {"y", "z"},
+        ),
     ],
 )
 def test_randomness_is_read_from_the_graph(nodes, random):
@@ -158,3 +176,11 @@ def test_pretty_onnx():
 def test_the_evaluator_does_not_hide_a_wrong_result_type():
     model = model_of("(float[1] x) => (double[1] y) { y = Abs(x) }")
     assert ReferenceEvaluator(model).run(None, {"x": floats(1)})[0].dtype == np.float32
+
+
+def test_a_script_with_an_odd_name_and_a_later_override(tmp_path):
+    model = model_of("(float[1] x, float[1] w = {1}) => (float[1] y) { y = Add(x, w) }", 8, ir_version=3)
+    folder = write_case(tmp_path / "encoding=sine", model, [floats(1)], [floats(2)])
+    write_data_set(folder / "test_data_set_1", [floats(1), floats(5)], [floats(6)])
+    (tmp_path / "script.py").write_text(OnnxBackendTest(folder).to_python())
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "encoding=sine passes\n"

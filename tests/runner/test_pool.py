@@ -27,7 +27,7 @@ def test_each_misbehaviour_gets_its_status_and_costs_nothing_else(tmp_path, monk
         **dict.fromkeys(("right", "flood", "scribble", "borrow", "telemetry"), "pass"),
         **dict.fromkeys(("nan", "wider", "axis", "nothing", "empty", "python_list"), "mismatch"),
         **dict.fromkeys(("decline", "not_implemented", "incompatible"), "unsupported"),
-        **dict.fromkeys(("abort", "exit", "eat"), "crash"),
+        **dict.fromkeys(("abort", "exit", "eat", "no_memory"), "crash"),
         "raise": "error",
         "hang": "timeout",
     }
@@ -37,6 +37,7 @@ def test_each_misbehaviour_gets_its_status_and_costs_nothing_else(tmp_path, monk
     results = by_name(report, "m")
     assert {name: result.status for name, result in results.items()} == expected
     assert "memory limit of 600 MB" in results["eat"].reason
+    assert results["exit"].reason == "it called sys.exit(0)"
     assert "SIGABRT" in results["abort"].reason
     assert results["raise"].reason == "bad file a.bin at <object object at 0x…>"
     assert all(result.passed for case in report.cases for label, result in case.results.items() if label != "m")
@@ -47,6 +48,27 @@ def test_outputs_may_borrow_the_memory_of_inputs_in_check_and_the_library_too(tm
     folder = moody_cases(tmp_path, ["borrow"]) / "borrow"
     assert onnx_coverage.check(folder, ["fakes:Moody"]).ok
     onnx_coverage.OnnxBackendTest(folder).run(lambda model: None, lambda _, x: borrow(x))
+
+
+def test_a_backend_cannot_change_the_verdicts_of_others(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model = model_of("(float[1] x) => (float[1] y) { y = Div(x, x) }")
+    folder = write_case(tmp_path / "nan", model, [floats(0)], [floats("nan")])
+    report = onnx_coverage.run(cases=[folder], runtimes=["fakes:Meddling", "reference"], jobs=1, cache=False)
+    assert by_name(report, "reference")["nan"].passed
+
+
+@pytest.mark.parametrize(("mood", "words"), [("full_disk", "No space left"), ("lazy", "cannot start.*no_such_engine")])
+def test_what_is_no_verdict_stops_the_run(tmp_path, mood, words):
+    with pytest.raises(onnx_coverage.UsageError, match=words):
+        onnx_coverage.run(cases=[moody_cases(tmp_path, [mood])], runtimes=["fakes:Moody"])
+
+
+def test_a_program_may_leave_a_helper_running(tmp_path):
+    (tmp_path / "runner").write_text('#!/bin/sh\nsleep 60 &\ncp "$2/input_0.pb" "$3/output_0.pb"\n')
+    (tmp_path / "runner").chmod(0o755)
+    options = {"cases": [write_case(tmp_path / "c", outputs=[floats(1, -2)])], "timeout": 20}
+    assert by_name(onnx_coverage.run(runtimes=[f"p=command,run={tmp_path}/runner"], **options), "p")["c"].passed
 
 
 def test_a_crash_that_an_earlier_case_caused_is_not_blamed_on_a_later_one(tmp_path):

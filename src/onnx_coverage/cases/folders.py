@@ -111,6 +111,8 @@ def _numbered(data_set: Path, role: str) -> list[Path]:
 def _unstack(
     stacked: Array, declared: Sequence[ValueInfoProto], required: Sequence[ValueInfoProto], role: str
 ) -> dict[str, Value]:
+    if len(stacked) > len(declared):
+        raise ValueError(f"it has {len(stacked)} {role} values, but the model has {len(declared)}")
     bound = _bind([""] * len(stacked), declared, required, role)
     return {value.name: np.asarray(array) for value, array in zip(bound, stacked, strict=True)}
 

@@ -1,5 +1,6 @@
 """Reads models, tensors and archives from files that nobody has vouched for."""
 
+import math
 import os
 import zipfile
 from collections.abc import Iterator
@@ -12,10 +13,10 @@ from google.protobuf.message import DecodeError
 from onnx import ModelProto, TensorProto
 
 from ..errors import UsageError
-from ..graphs.walk import all_tensors
+from ..graphs.walk import all_tensors, model_nodes
 from ..text import shorten
 from ..values import codec
-from ..values.types import Array
+from ..values.types import Array, leaf_type
 
 INLINE_LIMIT = 2**31 - 2**20  # what one protobuf message can hold
 ARCHIVE_LIMIT = 2**31
@@ -27,7 +28,7 @@ def blaming(name: str) -> Iterator[None]:
     """Turn whatever goes wrong with a file into a message that names it."""
     try:
         yield
-    except UsageError:
+    except (UsageError, MemoryError):
         raise
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror or error}") from error
@@ -58,6 +59,8 @@ def read_model(path: Path, folder: Path) -> tuple[ModelProto, bool]:
             model = ModelProto.FromString(path.read_bytes())
         if not model.graph.output or not model.opset_import:
             raise DecodeError
+        if any(isinstance(name, bytes) for name in _names(model)):  # how protobuf gives text that it cannot decode
+            raise ValueError("a name in it is not UTF-8")
         size = path.stat().st_size
         external = []
         for tensor in all_tensors(model):
@@ -70,6 +73,16 @@ def read_model(path: Path, folder: Path) -> tuple[ModelProto, bool]:
             if not by_path or length <= _ALWAYS_INLINED:
                 inline(tensor, file, offset, length)
     return model, by_path
+
+
+def _names(model: ModelProto) -> Iterator[object]:
+    graph = model.graph
+    yield from (opset.domain for opset in model.opset_import)
+    yield from (tensor.name for tensor in graph.initializer)
+    for value in (*graph.input, *graph.output, *graph.value_info):
+        yield from (value.name, *(dim.dim_param for dim in leaf_type(value.type).tensor_type.shape.dim))
+    for node in model_nodes(model):
+        yield from (node.name, node.domain, node.op_type, *node.input, *node.output)
 
 
 def locate(tensor: TensorProto, base: Path, folder: Path) -> tuple[Path, int, int]:
@@ -99,5 +112,10 @@ def read_archive(path: Path) -> dict[str, Array]:
     with zipfile.ZipFile(path) as archive:
         if (size := sum(member.file_size for member in archive.infolist())) > ARCHIVE_LIMIT:
             raise ValueError(f"it expands to {size:,} bytes, past the limit of {ARCHIVE_LIMIT:,}")
-    with np.load(path, allow_pickle=False) as arrays:
-        return {name: np.asarray(array) for name, array in arrays.items()}
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return {name: np.char.decode(a) if a.dtype.kind == "S" else a for name, a in arrays.items()}
+    except MemoryError as error:
+        if math.prod(shape := getattr(error, "shape", ())) > size:
+            raise ValueError(f"an array claims the shape {list(shape)} but has only {size} bytes") from error
+        raise

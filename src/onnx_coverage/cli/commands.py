@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from .. import files
@@ -26,6 +27,16 @@ def _warn(message: str) -> None:
     print(f"onnx-coverage: warning: {printable(message)}", file=sys.stderr)
 
 
+def _is_same(output: Path, source: Path) -> bool:
+    return output.exists() and output.samefile(source)
+
+
+def _require_comparable(path: Path, report: Report, other: Report) -> None:
+    """The cases that a shard lacks would go unguarded."""
+    if report.shard and report.shard.count > 1 and report.shard != other.shard:
+        raise UsageError(f"{path} is one shard of {report.shard.count}; merge the shards first")
+
+
 def run(options: Namespace) -> int:
     from ..runner.measure import measure, unreadable
     from ..runner.session import Session
@@ -37,13 +48,21 @@ def run(options: Namespace) -> int:
     baseline = Report.load(options.baseline) if options.baseline else None
     if options.output:
         files.require_writable(options.output)
+    replaces_baseline = baseline and options.output and _is_same(options.output, options.baseline)
+    if replaces_baseline and settings.shard:
+        raise UsageError(f"one shard cannot replace the baseline {options.baseline}; choose another output")
     with Session(settings) as session:
         report = measure(session)
-    changes = diffs.diff(baseline, report, session.elsewhere) if baseline else None
+    if options.output and not replaces_baseline:
+        report.save(options.output)
+    changes = None
+    if baseline:
+        _require_comparable(options.baseline, baseline, report)
+        changes = diffs.diff(baseline, report, session.elsewhere)
     failed = bool(changes and changes.regressed)
-    if options.output and failed and options.output.resolve() == options.baseline.resolve():
+    if replaces_baseline and failed:
         _warn(f"{options.output} is the baseline, so the regressed report does not replace it")
-    elif options.output:
+    elif replaces_baseline:
         report.save(options.output)
     for warning in unreadable(report):
         _warn(warning)
@@ -87,8 +106,8 @@ def site(options: Namespace) -> int:
 
 def diff(options: Namespace) -> int:
     old, new = Report.load(options.old), Report.load(options.new)
-    if new.shard and new.shard.count > 1 and not old.shard:
-        raise UsageError(f"{options.new} is one shard of {new.shard.count}; merge the shards first")
+    _require_comparable(options.old, old, new)
+    _require_comparable(options.new, new, old)
     changes = diffs.diff(old, new)
     terminal.show(terminal.diff_lines(changes))
     return int(changes.regressed)
@@ -103,7 +122,7 @@ def merge(options: Namespace) -> int:
 
 def export(options: Namespace) -> int:
     content = exports.export(Report.load(options.report), options.format, options.column)
-    if options.output and options.output.resolve() == options.report.resolve():
+    if options.output and _is_same(options.output, options.report):
         raise UsageError(f"{options.output} is the report itself; choose another output")
     if options.output and str(options.output) != "-":
         files.write(options.output, content)

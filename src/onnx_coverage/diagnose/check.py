@@ -55,17 +55,19 @@ def check(
         given = str(Path(inputs).absolute()) if inputs else ""
         request = Request(str(Path(model).absolute()), given, tuple((dims or {}).items()), str(session.scratch))
         target = Path(write) if write else None
-        diagnosis: Diagnosis = _Workers(session, request).need("describe")
+        diagnosis: Diagnosis = _Workers(session, request, settings.runtimes).need("describe")
         for number, spec in enumerate(settings.runtimes):
+            if len(settings.runtimes) > 1:
+                session.pool.close()  # loading one runtime can change how another computes
             diagnosis.answers.append(_Inquiry(session, request, diagnosis, spec, number, target).answer())
     diagnosis.ok = all(answer.verdict == "agrees" for answer in diagnosis.answers)
     return diagnosis
 
 
 class _Workers:
-    def __init__(self, session: Session, request: Request) -> None:
+    def __init__(self, session: Session, request: Request, specs: Sequence[RuntimeSpec]) -> None:
         self.session, self.request = session, request
-        self.setup: Call = ("diagnose.tasks:prepare", (request, session.settings.runtimes))
+        self.setup: Call = ("diagnose.tasks:prepare", (request, tuple(specs)))
 
     def call(self, task: str, *arguments: object) -> Call:
         return f"diagnose.tasks:{task}", (self.request, *arguments)
@@ -90,7 +92,7 @@ class _Inquiry(_Workers):
     def __init__(
         self, session: Session, request: Request, about: Diagnosis, spec: RuntimeSpec, number: int, target: Path | None
     ) -> None:
-        super().__init__(session, request)
+        super().__init__(session, request, [spec])
         self.spec, self.number, self.target, self.nodes = spec, number, target, about.nodes
         self.has_expected = about.compared_with != "the reference"
         self.plain = optimizers.unoptimized(spec)

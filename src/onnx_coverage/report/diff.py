@@ -52,9 +52,13 @@ class Diff:
 def diff(old: Report, new: Report, elsewhere: Collection[tuple[str, str]] = ()) -> Diff:
     """`elsewhere` holds the ids of cases that other shards run; they have not vanished."""
     before, after = ({case.id: case for case in report.cases} for report in (old, new))
+    # A folder's case is renamed when it gains or loses a namesake.
+    renamed = {case.folder: case for case in new.cases if case.folder and case.id not in before}
+    after |= {case.id: renamed[case.folder] for case in old.cases if case.id not in after and case.folder in renamed}
+    matched = {after[case.id].id for case in old.cases if case.id in after}
     old_labels, new_labels = ([column.label for column in report.columns] for report in (old, new))
     found = Diff(
-        new=[case for case in new.cases if case.id not in before],
+        new=[case for case in new.cases if case.id not in matched],
         vanished_columns=[label for label in old_labels if label not in new_labels],
         new_columns=[label for label in new_labels if label not in old_labels],
     )

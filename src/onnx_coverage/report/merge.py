@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..errors import UsageError
-from .model import CaseReport, Column, Report, case_order
+from .model import FOLDER_SUITE, CaseReport, Column, Report, case_order
 from .summary import versions
 
 
@@ -25,6 +25,8 @@ def merge(reports: Sequence[Report]) -> Report:
         labels = {column.label: _place(column, columns) for column in report.columns}
         for case in report.cases:
             joined = cases.setdefault(case.id, replace(case, results={}))
+            if case.suite == FOLDER_SUITE and joined.model and case.model and joined.model != case.model:
+                raise UsageError(f"conflict: the case {case.name} is another model in each report")
             for label, result in case.results.items():
                 first = joined.results.setdefault(labels[label], result)
                 if first.status != result.status:

@@ -134,6 +134,15 @@ def versions(columns: Iterable[Column]) -> str:
     return ", ".join(dict.fromkeys(found))
 
 
+def measured(report: Report) -> str:
+    """The day, not the time: rebuilding a project whose runtime is never cached must give the same page."""
+    parts = [f"Measured on {report.date[:10] or 'an unknown date'}"]
+    parts += [f"with {found}" for found in [versions(report.columns)] if found]
+    parts += [f"({report.platform})"] * bool(report.platform)
+    shard = f" This is only shard {report.shard.index} of {report.shard.count}." if report.shard else ""
+    return f"{' '.join(parts)}.{shard}"
+
+
 def verdict_text(result: Result | None, column: Column) -> str:
     """What a table cell says first."""
     if result is None:

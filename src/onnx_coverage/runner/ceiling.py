@@ -8,11 +8,13 @@ from collections.abc import Sequence
 
 from ..report.model import DEFAULT_DOMAIN
 from ..settings import RuntimeSpec
-from .pool import Died
+from .pool import Died, Pool
 from .session import Selected, Session
 
 
-def find_ceiling(session: Session, selected: Sequence[Selected], spec: RuntimeSpec, identity: str | None) -> int | None:
+def find_ceiling(
+    session: Session, pool: Pool, selected: Sequence[Selected], spec: RuntimeSpec, identity: str | None
+) -> int | None:
     """None if no opset is refused, or no cell passes. `identity` is the runtime's key in the cache, if any."""
     passing = [
         (case.cell.until, -case.opset, case.name, group)
@@ -28,7 +30,7 @@ def find_ceiling(session: Session, selected: Sequence[Selected], spec: RuntimeSp
         works = session.cache.get(key, bool)
         if works is None:
             call = "runner.tasks:works_at", (str(session.cache.folder), group, name, spec, opset)
-            works = session.pool.call(call, session.settings.timeout, ("runner.tasks:prepare", ((spec,),)))
+            works = pool.call(call, session.settings.timeout, ("runner.tasks:prepare", ((spec,),)))
             if identity and not isinstance(works, Died):
                 session.cache.put({key: works})
         if works is True:

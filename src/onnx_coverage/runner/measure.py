@@ -16,7 +16,7 @@ from ..report.model import SHAPE_SCENARIOS, CaseReport, Column, Report, Result, 
 from ..settings import RuntimeSpec, Settings
 from . import fingerprint
 from .ceiling import find_ceiling
-from .pool import Call, Died
+from .pool import Call, Died, Pool
 from .session import Selected, Session
 
 _SAVE_INTERVAL = 0.5  # seconds of work that a killed run can lose
@@ -26,6 +26,7 @@ class _Scenario(NamedTuple):
     label: str
     what: RuntimeSpec | str
     key: str | None  # None: never cached
+    pool: Pool
 
 
 class _Page(Struct):
@@ -66,47 +67,64 @@ def unreadable(report: Report) -> Iterator[str]:
 
 
 def measure(session: Session) -> Report:
-    scenarios = [_Scenario(spec.label, spec, fingerprint.runtime_digest(spec)) for spec in session.settings.runtimes]
-    scenarios += [_Scenario(name, name, name) for name in SHAPE_SCENARIOS]
+    scenarios = _scenarios(session)
     machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
-    columns = _columns(session, scenarios, machine)
+    columns = [_column(session, scenario, machine) for scenario in scenarios]
     selected = session.select()
     pages: dict[str, _Page] = {}
     jobs = list(_from_cache(session, selected, scenarios, pages))
-    _run_jobs(session, jobs, pages)
+    for pool in dict.fromkeys(scenario.pool for scenario in scenarios):
+        _run_jobs(session, pool, [job for job in jobs if job.scenario.pool is pool], pages)
+        for index, (_, what, key, own) in enumerate(scenarios):
+            if own is pool and not isinstance(what, str):
+                columns[index] = replace(columns[index], ceiling=find_ceiling(session, pool, selected, what, key))
+        pool.close()
+    for scenario in scenarios:
+        _require_started(scenario, selected)
     for _, case, _ in selected:
         case.results = {scenario.label: case.results[scenario.label] for scenario in scenarios}
-    for index, (_, what, key) in enumerate(scenarios):
-        if not isinstance(what, str):
-            columns[index] = replace(columns[index], ceiling=find_ceiling(session, selected, what, key))
     # The date is that of the newest measurement, so that an unchanged project gives an unchanged report.
     newest = max((page.date for page in pages.values()), default=0) or int(time.time())
     date = datetime.fromtimestamp(newest, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return Report([case for _, case, _ in selected], columns, date, machine, session.shard)
 
 
-def _columns(session: Session, scenarios: list[_Scenario], machine: str) -> list[Column]:
-    """Start each runtime that the cache does not know, so that one that cannot start stops the run now."""
-    keys = [f"column {session.foundation} {scenario.key}" for scenario in scenarios]
-    known = [session.cache.get(key, tuple[str, dict[str, str]]) for key in keys]
-    missing = [index for index, identity in enumerate(known) if identity is None]
-    calls: list[Call] = [("runner.tasks:identify", (scenarios[index].what,)) for index in missing]
-    # Spare calls start the other workers, which would otherwise wait for this one's imports.
-    calls += [("runner.tasks:prepare", ())] * (min(session.settings.jobs, 8) - len(calls) if calls else 0)
-    for number, identity in session.each(calls, "starting runtimes"):
-        if number < len(missing):
-            index = missing[number]
-            if isinstance(identity, Died):
-                raise UsageError(f"runtime {scenarios[index].label!r} cannot start: {identity.reason}")
-            known[index] = identity
-            if scenarios[index].key:
-                session.cache.put({keys[index]: identity})
-    columns = []
-    for (label, what, _), identity in zip(scenarios, known, strict=True):
-        assert identity is not None
-        title = SHAPE_SCENARIOS.get(label) or f"{label} {identity[0]}".strip()
-        columns.append(Column(label, title, "" if isinstance(what, str) else str(what), identity[1], machine))
-    return columns
+def _scenarios(session: Session) -> list[_Scenario]:
+    """Code that we cannot identify gets its own workers.
+
+    Loading it can change floating-point modes, numpy's settings or onnx's schemas, and with them
+    the cached cases and verdicts of others.
+    """
+    settings, scenarios = session.settings, []
+    limits = f"{settings.timeout} {settings.memory_limit}"  # a pass under other limits says nothing of these
+    for spec in settings.runtimes:
+        key = fingerprint.runtime_digest(spec)
+        pool = session.pool if key else session.new_pool()
+        scenarios.append(_Scenario(spec.label, spec, key and f"{key} {limits}", pool))
+    return scenarios + [_Scenario(name, name, f"{name} {limits}", session.pool) for name in SHAPE_SCENARIOS]
+
+
+def _column(session: Session, scenario: _Scenario, machine: str) -> Column:
+    """Start a runtime that the cache does not know, so that one that cannot start stops the run now."""
+    label, what, key, pool = scenario
+    identity = session.cache.get(f"column {session.foundation} {key}", tuple[str, dict[str, str]])
+    if identity is None:
+        # Spare calls start the other workers, which would otherwise wait for this one's imports.
+        spares: list[Call] = [("runner.tasks:prepare", ())] * (min(session.settings.jobs, 8) - 1)
+        identity = dict(pool.map([("runner.tasks:identify", (what,)), *spares], session.patience))[0]
+        if isinstance(identity, Died):
+            raise UsageError(f"runtime {label!r} cannot start: {identity.reason}")
+        if key:
+            session.cache.put({f"column {session.foundation} {key}": identity})
+    title = SHAPE_SCENARIOS.get(label) or f"{label} {identity[0]}".strip()
+    return Column(label, title, "" if isinstance(what, str) else str(what), identity[1], machine)
+
+
+def _require_started(scenario: _Scenario, selected: list[Selected]) -> None:
+    """A user's runtime may import its engine only when it gets a model."""
+    reasons = {case.results[scenario.label].reason for _, case, problem in selected if not problem}
+    if not scenario.key and len(reasons) == 1 and "No module named" in (reason := reasons.pop()):
+        raise UsageError(f"runtime {scenario.label!r} cannot start: {reason}; install it")
 
 
 def _loosened(settings: Settings, case: CaseReport) -> Tolerance | None:
@@ -138,14 +156,14 @@ def _from_cache(
                 yield _Job(group, case, scenario, loosened, page_key, slot)
 
 
-def _run_jobs(session: Session, jobs: list[_Job], pages: dict[str, _Page]) -> None:
+def _run_jobs(session: Session, pool: Pool, jobs: list[_Job], pages: dict[str, _Page]) -> None:
     cache = str(session.cache.folder)
     calls = [
         ("runner.tasks:measure", (cache, group, case.name, scenario.what, loosened or case.tolerance))
         for group, case, scenario, loosened, _, _ in jobs
     ]
     specs = tuple(dict.fromkeys(job.scenario.what for job in jobs if not isinstance(job.scenario.what, str)))
-    answers = session.pool.map(calls, session.settings.timeout, ("runner.tasks:prepare", (specs,)))
+    answers = pool.map(calls, session.settings.timeout, ("runner.tasks:prepare", (specs,)))
     unsaved: dict[str, _Page] = {}
     due = time.monotonic() + _SAVE_INTERVAL
     try:

@@ -11,6 +11,7 @@ import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import deque
@@ -51,8 +52,7 @@ class Died(NamedTuple):
 
 
 class _Worker:
-    def __init__(self, folder: Path, events: "queue.SimpleQueue[tuple[_Worker, Any]]") -> None:
-        folder.mkdir()
+    def __init__(self, scratch: Path, events: "queue.SimpleQueue[tuple[_Worker, Any]]") -> None:
         self.pending: deque[int | None] = deque()  # indices of calls; None is the set-up
         self.prepared: Call | None = None
         self.answered = 0
@@ -63,7 +63,7 @@ class _Worker:
             [sys.executable, "-P", "-c", _BOOT, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=folder,
+            cwd=tempfile.mkdtemp(prefix="worker-", dir=scratch),
             env=os.environ | _ENVIRONMENT,
             start_new_session=True,
             pass_fds=lifeline[:1],
@@ -126,7 +126,6 @@ class Pool:
     def __init__(self, scratch: Path, jobs: int, memory_limit: float | None) -> None:
         self._scratch, self._jobs, self._memory_limit = scratch, jobs, memory_limit
         self._workers: list[_Worker] = []
-        self._started = 0
         self._events: queue.SimpleQueue[tuple[_Worker, Any]] = queue.SimpleQueue()
 
     def close(self) -> None:
@@ -183,8 +182,7 @@ class Pool:
             if worker is None:
                 if len(self._workers) >= self._jobs:
                     return
-                self._started += 1
-                worker = _Worker(self._scratch / f"worker-{self._started}", self._events)
+                worker = _Worker(self._scratch, self._events)
                 self._workers.append(worker)
             # Batches shrink towards the end, so that the workers finish together.
             size = max(1, min(_BATCH, len(waiting) // (8 * self._jobs), 1 + worker.answered))

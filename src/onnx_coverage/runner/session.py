@@ -41,9 +41,13 @@ class Session(ExitStack):
     def __enter__(self) -> Self:
         scratch = tempfile.TemporaryDirectory(prefix="onnx-coverage-", ignore_cleanup_errors=True)
         self.scratch = Path(self.enter_context(scratch))
-        self.pool = Pool(self.scratch, self.settings.jobs, self.settings.memory_limit)
-        self.callback(self.pool.close)
+        self.pool = self.new_pool()
         return self
+
+    def new_pool(self) -> Pool:
+        pool = Pool(self.scratch, self.settings.jobs, self.settings.memory_limit)
+        self.callback(pool.close)
+        return pool
 
     @cached_property
     def cache(self) -> Cache:

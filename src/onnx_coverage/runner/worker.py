@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, BinaryIO
 
 from ..errors import UsageError
+from .pool import Died
 
 
 @cache
@@ -49,6 +50,8 @@ def main() -> None:
                 answer = True, _resolve(name)(*arguments)
             except UsageError as error:
                 answer = False, UsageError(str(error))
+            except MemoryError:
+                answer = True, Died("crash", "it ran out of memory")
             except OSError as error:
                 answer = False, UsageError(f"a worker cannot use its files: {error}")
             except Exception:  # our own fault: never to be mistaken for a verdict

@@ -16,6 +16,7 @@ from ..values.types import ELEMENT_NAMES, Value, dtype_of, is_narrow, kind_of
 
 Session = Callable[[dict[str, Value]], object]
 
+SCRATCH = Path().absolute()  # a worker starts in a folder of its own, which a runtime may then leave
 _DECLINES = re.compile(
     r"not (yet |currently )?(supported|implemented)|unsupported|unimplemented|(does ?n.t|not) support"
     r"|only (supports?|supported|implemented)|supports? only|is supported only"
@@ -29,11 +30,11 @@ class Model(NamedTuple):
     path: Path | None = None  # set when the weights pass 2 GB, and so are not in `proto`
 
     def file(self) -> Path:
-        """The model on disk. A worker's current folder is its own scratch space."""
+        """The model on disk."""
         if self.path:
             return self.path
-        Path("model.onnx").write_bytes(self.proto.SerializeToString())
-        return Path("model.onnx").absolute()
+        (SCRATCH / "model.onnx").write_bytes(self.proto.SerializeToString())
+        return SCRATCH / "model.onnx"
 
     @property
     def values(self) -> list[ValueInfoProto]:

@@ -3,11 +3,12 @@
 import os
 import subprocess
 import tempfile
-from collections import deque
+import threading
 from collections.abc import Sequence
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
+from typing import IO
 
 from onnx import TypeProto
 
@@ -40,7 +41,7 @@ class Runtime(base.Runtime):
         return partial(self._run, model.positional(fed))
 
     def _run(self, model: base.Model, inputs: dict[str, Value]) -> object:
-        with tempfile.TemporaryDirectory(dir=Path.cwd()) as scratch:
+        with tempfile.TemporaryDirectory(dir=base.SCRATCH) as scratch:
             given, wanted = Path(scratch, "inputs"), Path(scratch, "outputs")
             given.mkdir()
             wanted.mkdir()
@@ -60,19 +61,27 @@ class Runtime(base.Runtime):
 
     def _call(self, *arguments: Path) -> None:
         try:
-            process = subprocess.Popen([self._program, *arguments], stderr=subprocess.PIPE)
+            process = subprocess.Popen([self._program, *arguments], stderr=subprocess.PIPE, bufsize=0)
         except OSError as error:
             raise base.CannotStartError(f"{self._program}: {error.strerror}; check its #! line") from error
-        with process:
-            assert process.stderr is not None
-            tail = b"".join(deque(iter(partial(process.stderr.read, 2048), b""), maxlen=2))
+        # A helper that the program leaves behind keeps the pipe open, so its end is not waited for.
+        tail = bytearray()
+        reader = threading.Thread(target=_keep_tail, args=(process.stderr, tail), daemon=True)
+        reader.start()
+        if not (status := process.wait()):
+            return
+        reader.join(1)
         said = tail.decode(errors="replace").strip().rpartition("\n")[2].strip()
-        status = process.returncode
         if status in _CANNOT_START:
             raise base.CannotStartError(f"{self._program} exited with status {status}: {said}")
         if status == UNSUPPORTED_STATUS:
             raise base.VerdictError("unsupported", said or "the program declines the model")
         if status < 0 or status > 255:  # a signal, or a Windows exception code
             raise base.VerdictError("crash", f"the program {death(status)}")
-        if status:
-            raise base.VerdictError("error", said or f"the program {death(status)}")
+        raise base.VerdictError("error", said or f"the program {death(status)}")
+
+
+def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
+    with stream:
+        while chunk := stream.read(1 << 16):
+            tail[:] = (tail + chunk)[-4096:]

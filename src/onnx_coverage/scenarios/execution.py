@@ -1,10 +1,13 @@
 """Runs a case on a runtime and compares its outputs."""
 
+import errno
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..cases.case import Case, DataSet
+from ..errors import root_cause
 from ..graphs.randomness import random_outputs
 from ..report.model import Result, Tolerance
 from ..runtimes.base import CannotStartError, Model, Runtime, VerdictError
@@ -12,6 +15,9 @@ from ..text import one_line
 from ..values.compare import Difference, combine, compare_outputs
 from ..values.types import map_arrays
 from .messages import failure
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_MEMORY = re.compile(r"bad[_ ]alloc|(failed to|unable to|cannot) allocate (memory|\d)|out of memory", re.IGNORECASE)
 
 
 class FailedError(Exception):
@@ -40,9 +46,13 @@ def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> It
         raise
     except VerdictError as error:
         raise FailedError(failure(error.status, str(error))) from error
-    except MemoryError as error:
-        raise FailedError(failure("crash", "it ran out of memory", str(error))) from error
+    except SystemExit as error:
+        raise FailedError(failure("crash", f"it called sys.exit({error.code!r})")) from error
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            raise  # the machine's fault, which stops the run
+        if isinstance(root_cause(error), MemoryError) or _NO_MEMORY.search(str(error)):
+            raise FailedError(failure("crash", "it ran out of memory", runtime.message(error))) from error
         raise FailedError(failure(*runtime.explain(error, model), runtime.message(error))) from error
 
 

@@ -14,8 +14,11 @@ from ..runtimes.ort_route import Route, plain, route
 from ..values.types import type_text
 from .source import call, source
 
+# The name stays off the first two lines, where Python looks for "coding=".
 _HEAD = """\
-# Rebuilds the ONNX test case {name}, runs it on onnxruntime, and checks the outputs.
+# Rebuilds an ONNX test case, runs it on onnxruntime, and checks the outputs.
+#
+# The case is {name}.
 import os
 {imports}
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -79,17 +82,17 @@ def to_python(case: Case) -> str:
 def _data_set(case: Case, index: int) -> list[str]:
     data, model = case.data_sets[index], case.model
     steps = [f"inputs = {source(data.inputs)}", f"expected = {source(data.outputs)}"]
-    if index == 0:
-        if model.ir_version < 4 and positional(model, data.inputs) is not model:
-            steps.append(
-                "# Before IR version 4, onnxruntime lets no input override an initializer.\n"
-                "for tensor in [t for t in model.graph.initializer if t.name in inputs]:\n"
-                "    model.graph.initializer.remove(tensor)"
-            )
-        providers = '["CPUExecutionProvider"]'
+    overrides = model.ir_version < 4 and any(positional(model, d.inputs) is not model for d in case.data_sets)
+    if overrides:
         steps.append(
-            f"session = {call('onnxruntime.InferenceSession', 'model.SerializeToString()', providers=providers)}"
+            "# Before IR version 4, onnxruntime lets no input override an initializer.\n"
+            "stripped = onnx.ModelProto.FromString(model.SerializeToString())\n"
+            "for tensor in [t for t in stripped.graph.initializer if t.name in inputs]:\n"
+            "    stripped.graph.initializer.remove(tensor)"
         )
+    if overrides or index == 0:
+        content, providers = f"{'stripped' if overrides else 'model'}.SerializeToString()", '["CPUExecutionProvider"]'
+        steps.append(f"session = {call('onnxruntime.InferenceSession', content, providers=providers)}")
     types = [re.sub(r"(\w+)\[.*?\]", r"tensor(\1)", type_text(output.type)) for output in model.graph.output]
     try:
         way = route(data.inputs, types)

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from ..report.model import FOLDER_SUITE, CaseReport, Column, Report
-from ..report.summary import versions
 from ..report.support import Support
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
@@ -36,15 +35,6 @@ def scenario_meanings(report: Report) -> list[tuple[str, str]]:
     runtimes = ", ".join(column.title for column in report.runtimes)
     shapes = [(c.title, SCENARIOS.get(c.label.partition(" ")[0], "")) for c in report.columns if not c.spec]
     return [(runtimes, SCENARIOS["runtime"])] * bool(runtimes) + shapes
-
-
-def measured(report: Report) -> str:
-    """The day, not the time: rebuilding a project whose runtime is never cached must give the same page."""
-    parts = [f"Measured on {report.date[:10] or 'an unknown date'}"]
-    parts += [f"with {found}" for found in [versions(report.columns)] if found]
-    parts += [f"({report.platform})"] * bool(report.platform)
-    shard = f" This is only shard {report.shard.index} of {report.shard.count}." if report.shard else ""
-    return f"{' '.join(parts)}.{shard}"
 
 
 def heading(column: Column) -> str:

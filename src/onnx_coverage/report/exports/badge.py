@@ -24,6 +24,8 @@ def render(report: Report) -> str:
     column = headline_column(report)
     counted = tally(rated_cases(report), column.label)
     label, value = one_line(column.label), f"{counted.passed}/{counted.total} ({counted.rate})"
+    if report.shard:
+        label += f", shard {report.shard.index}/{report.shard.count}"
     left, right = (7 * len(text) + 12 for text in (label, value))
     return _SVG.format(
         label=escape(label),

@@ -11,10 +11,10 @@ from ..summary import (
     by_suite,
     causes,
     matrix_cases,
+    measured,
     rate_rows,
     rated_cases,
     suite_cases,
-    versions,
 )
 
 _CAUSES = 15
@@ -32,7 +32,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def render(report: Report) -> str:
     columns = report.columns
-    parts = ["## ONNX coverage", _plain(f"Measured on {report.date[:10] or 'an unknown date'}: {versions(columns)}")]
+    parts = ["## ONNX coverage", _plain(measured(report))]
     for heading, cases in (("", suite_cases(report)), ("### Support matrix", matrix_cases(report))):
         if cases:
             parts += [heading, _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]

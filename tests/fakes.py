@@ -124,12 +124,11 @@ class Planted(Backend):
 
     @classmethod
     def prepare(cls, model, device="CPU", node=""):
-        for index, found in enumerate(model.graph.node):
-            if found.name == node:
-                output, found.output[0] = found.output[0], "planted_input"
-                model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(1.0005, np.float32), "planted"))
-                model.graph.node.insert(index + 1, onnx.helper.make_node("Mul", ["planted_input", "planted"], [output]))
-                break
+        for graph in (model.graph, *(a.g for found in model.graph.node for a in found.attribute)):
+            for index in [index for index, found in enumerate(graph.node) if found.name == node]:
+                output, graph.node[index].output[0] = graph.node[index].output[0], "planted_input"
+                graph.initializer.append(onnx.numpy_helper.from_array(np.array(1.0005, np.float32), "planted"))
+                graph.node.insert(index + 1, onnx.helper.make_node("Mul", ["planted_input", "planted"], [output]))
         session = onnxruntime.InferenceSession(model.SerializeToString())
         names = [value.name for value in session.get_inputs()]
         return Rep(lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True))))

@@ -103,12 +103,46 @@ def test_a_culprit_behind_a_node_that_the_reference_lacks(tmp_path):
         "(int64[N] i, float[N] x) => (float[N] y) <float[1] w = {3}> { g = Gather(w, i) l = Log(x) y = Add(g, l) }",
         "(float[N,1,H,W] x) => (float[] y) { a = MaxPool <kernel_shape = [9, 9]> (x) y = Relu(a) }",
         "(seq(float[2]) s) => (float[] y) { y = ConcatFromSequence <axis = 0> (s) }",
+        "(float[2,3] x) => (float[] y, float[] s) <int64 n = {4}> { y, s = Loop(n, , x) <body = b (int64 i, bool c, float[2,3] p) => (bool d, float[2,3] q, float[2,3] t) { d = Identity(c) q = Tanh(p) t = Neg(q) }> }",
+        "(float16[4000,16] x, float16[16,9] w) => (int64[] y) { a = Tanh(x) b = Mul(a, x) m = MatMul(b, w) y = ArgMax <axis = 1> (m) }",
     ],
 )
 def test_no_false_alarm(graph):
     diagnosis = check(model_of(graph))
     assert diagnosis.ok, str(diagnosis)
     assert not diagnosis.answers[0].unchecked
+
+
+@pinned
+def test_noise_in_one_output_excuses_no_other():
+    graph = """(int64[2] a, int64[2] b, float[64] x) => (int64[2] y, uint8[64] q, float z)
+        <int64 one = {1}, float scale = {0.1}, float big = {1e9}> {
+        r = Div(one, a) y = Mul(r, b) q = QuantizeLinear(x, scale) e = Exp(x) m = Mul(e, big) z = ReduceSum <keepdims = 0> (m) }"""
+    inputs = {"a": [2, 3], "b": [2, 3], "x": np.linspace(0, 1, 64, dtype=np.float32)}
+    assert check(model_of(graph), inputs=inputs).answers[0].optimizers == ["DivMulFusion"]
+
+
+def test_a_function_has_its_default_attributes():
+    function = '<domain: "local", opset_import: ["": 17]> F <k: float = 0.5> (a) => (b) { b = LeakyRelu <alpha: float = @k> (a) }'
+    model = model_of("(float[8] x) => (float[8] y) { y = local.F(x) }", functions=function)
+    [answer] = check(model).answers
+    assert (answer.verdict, answer.result.max_abs_error, answer.unchecked) == ("agrees", 0, [])
+
+
+def test_nodes_that_fail_only_on_guessed_inputs_do_not_block():
+    graph = """(float[2,3] x, float[5,4] w) => (float[] y, float[] z) {
+        [custom] u = local.Unknown(x) [product] y = MatMul(u, w) [lookup] z = Gather(w, u) }"""
+    [answer] = check(model_of(graph)).answers
+    assert [blocker.nodes for blocker in answer.blockers] == [["custom"]]
+    assert [unchecked.node.name for unchecked in answer.unchecked] == ["product", "lookup"]
+
+
+def test_a_loop_that_the_reference_cannot_run_is_still_checked_inside():
+    graph = """(float[4] x) => (float[4] y) <int64 n = {2}> { [loop] y = Loop(n, , x) <body =
+        b (int64 i, bool c, float[4] p) => (bool d, float[4] q) { d = Identity(c) [gelu] g = com.microsoft.Gelu(p) [bad] q = Exp(g) }> }"""
+    [answer] = check(model_of(graph), ["p=fakes:Planted,node=bad"]).answers
+    assert [culprit.node.name for culprit in answer.culprits] == ["bad"]
+    assert [unchecked.node.name for unchecked in answer.unchecked] == ["gelu", "loop"]
 
 
 def test_inputs(tmp_path):

@@ -64,6 +64,12 @@ def column(page, index):
     return page.locator(f"{ROWS} td:nth-child({index})").all_inner_texts()
 
 
+def test_no_heading_is_clipped_with_two_runtimes(visit, tmp_path):
+    html = sphinx_build(sphinx_project(tmp_path, f"onnx_coverage_reports = [{str(DATA / 'reports/current.json')!r}]"))
+    page = visit(html / "index.html")
+    assert page.eval_on_selector(".dt-layout-table > *", "(box) => box.scrollWidth <= box.clientWidth + 1")
+
+
 def test_tabs_search_and_sort(visit, site):
     page = visit(site / "index.html")
     expect(page.locator(ROWS)).to_have_count(25)

@@ -90,13 +90,19 @@ def test_every_directive_from_myst_in_parallel(tmp_path, builder, output):
     history = f"onnx_coverage_history = [{str(DATA / 'reports/older.json')!r}]"
     conf = f"project = 'p'\nextensions.append('myst_parser')\n{SAVED}\n{PAGES}\n{history}"
     built = sphinx_build(sphinx_project(tmp_path, conf, index_md=index, **pages), builder, "-j", "auto")
-    assert "test_gemm_alpha" in (built / output).read_text().replace("\\_", "_")
+    assert "test_gemm_alpha" in (built / output).read_text().replace("\\_\\allowbreak{}", "_")
     if builder == "dirhtml":
         for link in soup(built / output).select(".oc a[href]"):
             assert (built / "p3" / link["href"].partition("#")[0] / "index.html").is_file()
     if builder == "singlehtml":
         ids = [tag["id"] for tag in soup(built / output).select(".oc[id], .oc [id]")]
         assert len(ids) == len(set(ids))
+
+
+def test_operator_pages_go_with_their_option(tmp_path):
+    for conf, is_there in ((PAGES, True), ("", False)):
+        html = sphinx_build(sphinx_project(tmp_path, f"{SAVED}\n{conf}"))
+        assert (html / "onnx-operators/Abs.html").exists() == is_there
 
 
 def test_text_stays_text(tmp_path):

@@ -22,6 +22,7 @@ from ..values.types import (
     Value,
     arrays_in,
     element_name,
+    fits,
     kind_of,
     leaf_type,
     type_text,
@@ -188,12 +189,9 @@ def checked_inputs(graph: GraphProto, inputs: Mapping[str, Value]) -> dict[str, 
     """The inputs in the graph's order. Data that the model forbids is the case's fault, not a runtime's."""
     fed = [value for value in graph.input if value.name in inputs]
     for value in fed:
-        declared = leaf_type(value.type).tensor_type
-        sizes = [dim.dim_value if dim.HasField("dim_value") else -1 for dim in declared.shape.dim]
-        has_shape = kind_of(value.type) == "tensor" and declared.HasField("shape")
+        element = ELEMENT_NAMES.get(leaf_type(value.type).tensor_type.elem_type)
         for array in arrays_in(inputs[value.name]):
-            fits = len(sizes) == array.ndim and all(a < 0 or a == b for a, b in zip(sizes, array.shape, strict=True))
-            if element_name(array.dtype) != ELEMENT_NAMES.get(declared.elem_type) or (has_shape and not fits):
+            if element_name(array.dtype) != element or not fits(array, value.type):
                 got = value_text(inputs[value.name])
                 raise ValueError(f"input {value.name!r} is {got}, but the model takes {type_text(value.type)}")
     return {value.name: inputs[value.name] for value in fed}

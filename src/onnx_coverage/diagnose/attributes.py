@@ -34,7 +34,7 @@ def attributes_of(
             values[attribute.name] = _plain(linked[attribute.ref_attr_name])
     data = next(iter(inputs.values()), None)
     if isinstance(data, np.ndarray):
-        implied = _window(node, values, data.shape[2:], inputs) if "strides" in declared else {}
+        implied = window(node, values, data.shape[2:], inputs) if "strides" in declared else {}
         implied["perm"] = list(reversed(range(data.ndim)))
         if inputs.get("split") is None:
             implied["num_outputs"] = len(node.output)
@@ -42,7 +42,7 @@ def attributes_of(
     return values
 
 
-def _window(
+def window(
     node: NodeProto, given: Mapping[str, Any], image: tuple[int, ...], inputs: Mapping[str, Value]
 ) -> dict[str, Any]:
     """The geometry of a sliding window, with the padding that `auto_pad` or `output_shape` works out to."""
@@ -61,4 +61,10 @@ def _window(
         totals = [max(0, (-(-n // s) - 1) * s + span - n) for n, s, span in zip(image, strides, spans, strict=True)]
     less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
     pads = less + more if mode == "SAME_UPPER" else more + less
-    return {"kernel_shape": kernel, "strides": strides, "dilations": dilations, "pads": pads, "output_padding": extra}
+    return {
+        "kernel_shape": kernel,
+        "strides": strides,
+        "dilations": dilations,
+        "pads": given.get("pads", pads) if mode == "NOTSET" and "output_shape" not in given else pads,
+        "output_padding": extra,
+    }

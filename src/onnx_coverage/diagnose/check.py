@@ -16,7 +16,6 @@ from ..settings import PathLike, RuntimeSpec, Settings
 from . import optimizers
 from .findings import Answer, Blocker, Culprit, Diagnosis, Node, Request, Unchecked
 
-_ROUNDING_MARGIN = 10.0  # how far past the expected rounding a whole model may drift
 _WRITTEN = 50
 
 
@@ -96,98 +95,90 @@ class _Inquiry(_Workers):
         self.spec, self.number, self.target, self.nodes = spec, number, target, about.nodes
         self.has_expected = about.compared_with != "the reference"
         self.plain = optimizers.unoptimized(spec)
-        self.data_set = 0
-        self.floor = 0.0
+        self.run = ""  # the key of the current pass
 
     def answer(self) -> Answer:
         answers = []
         for data_set in range(self.need("data_set_count")):
-            self.data_set, self.floor = data_set, 0.0
+            self.run = f"{self.number}.{data_set}"
             answers.append(self._answer())
             if answers[-1].verdict != "agrees":
                 return answers[-1]
         return max(answers, key=lambda answer: answer.result.max_abs_error or 0.0)
 
-    @property
-    def run(self) -> str:
-        return f"{self.number}.{self.data_set}"
-
     def _held(self, ran: Result) -> Result:
         if self.has_expected or not ran.passed:
             return ran
-        slack = 1.0 if self.plain else _ROUNDING_MARGIN
-        held: Result = self.need("hold_whole", self.run, self.data_set, slack, self.floor)
+        held: Result = self.need("hold_whole", self.run, bool(self.plain))
         return held
 
     def _whole(self, spec: RuntimeSpec) -> Result:
-        return self._held(self.ask("run_whole", spec, self.data_set))
+        return self._held(self.ask("run_whole", spec, self.run))
 
     def _answer(self) -> Answer:
-        ran: Result = self.ask("run_whole", self.spec, self.data_set)
+        ran: Result = self.ask("run_whole", self.spec, self.run)
         answer = Answer(self.spec.label, "agrees", ran)
         if ran.status == "skipped":
             return replace(answer, verdict="skipped")
         if ran.passed and self.has_expected:  # the expected outputs outrank the reference
             return answer
-        findings = self._visit_nodes(answer)
+        findings = self._visit([f"{self.run}-{index}" for index in range(self.nodes)], answer.unchecked)
         answer.result = self._held(ran)
-        differing = {key: result for key, result in findings.items() if result.status == "mismatch"}
+        differing = {key: result for key, result in findings.items() if _fault(result) == "differs"}
         if self.plain and not answer.result.passed and self._optimizer_at_fault(answer, self.plain, bool(differing)):
             return answer
-        if answer.result.status in ("pass", "mismatch"):
-            answer.verdict = "differs" if differing or not answer.result.passed else "agrees"
-            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()]
-            answer.unchecked += [
-                Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
-                for key, result in findings.items()
-                if key not in differing
-            ]
-            self._write(answer, list(differing))
-        else:
+        if _fault(answer.result) == "fails":
             answer.verdict = "cannot run"
-            self._write(answer, self._blockers(answer, {k: r for k, r in findings.items() if k not in differing}))
+            named = {key: result for key, result in findings.items() if _fault(result) == "fails"}
+            self._write(answer, self._blockers(answer, named))
+        else:
+            answer.verdict = "differs" if differing or not answer.result.passed else "agrees"
+            named = differing
+            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in named.items()]
+            self._write(answer, list(named))
+        answer.unchecked += [
+            Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
+            for key, result in findings.items()
+            if key not in named and key not in differing
+        ]
         return answer
 
     def _node(self, key: str) -> Node:
-        node: Node = self.need("node_at", key)
+        node: Node = self.need("describe_node", key)
         return node
 
-    def _attempt(self, key: str) -> Call:
-        return self.call("attempt", self.plain or self.spec, key, self.data_set)
-
-    def _visit_nodes(self, answer: Answer) -> dict[str, Result]:
+    def _visit(self, keys: list[str], unchecked: list[Unchecked]) -> dict[str, Result]:
         """Run each node alone. Returns those that fail or differ, by key, and notes those without an oracle."""
-        keys = [f"{self.run}-{index}" for index in range(self.nodes)]
+        spec = self.plain or self.spec
         replies = self.all(
-            [call for key in keys for call in (self.call("consult", key, self.data_set), self._attempt(key))]
+            [call for key in keys for call in (self.call("consult", key), self.call("attempt", spec, key))]
         )
         findings: dict[str, Result] = {}
         for key, why, result in zip(keys, replies[::2], map(_as_result, replies[1::2]), strict=True):
-            if not result.passed:
-                inner = self.ask("descend", key, self.data_set)
-                inner = inner if isinstance(inner, list) else []
-                results = map(_as_result, self.all([self._attempt(inner_key) for inner_key in inner]))
-                findings |= {k: r for k, r in zip(inner, results, strict=True) if not r.passed} or {key: result}
-            elif why:
+            if why or not result.passed:
+                inner = self._visit(self.need("inner_keys", key), unchecked if why else [])
+                # The node is itself at fault unless one inside it fails in the same way.
+                is_explained = any(_fault(found) == _fault(result) for found in inner.values())
+                findings |= inner if result.passed or is_explained else inner | {key: result}
+            if why and result.passed:
                 reason = f"the reference failed: {why.reason}" if isinstance(why, Died) else why
-                answer.unchecked.append(Unchecked(self._node(key), reason))
+                unchecked.append(Unchecked(self._node(key), reason))
         return findings
 
     def _optimizer_at_fault(self, answer: Answer, plain: RuntimeSpec, nodes_differ: bool) -> bool:
         unoptimized = self._whole(plain)
         if not self.has_expected and not nodes_differ and unoptimized.status in ("pass", "mismatch"):
-            # Every node is right alone, so how far the unoptimized run drifts is this model's rounding.
-            self.floor = _ROUNDING_MARGIN * (unoptimized.max_abs_error or 0.0)
+            self.need("keep_as_baseline", self.run)
+            unoptimized = self._held(Result("pass"))
             if answer.result.status == "mismatch":
                 answer.result = self._whole(self.spec)
-            unoptimized = unoptimized if unoptimized.passed else self._whole(plain)
         if answer.result.passed or not unoptimized.passed:
             return False
         answer.verdict = "optimizer"
         answer.optimizers, answer.level = optimizers.blame(self.spec, lambda spec: self._whole(spec).passed)
         if self.target:
             folder = self.target / slug(f"{self.spec.label}_{'_'.join(answer.optimizers) or answer.level}")
-            answer.written = [str(folder)] * self.need("write_whole", plain, self.data_set, folder.absolute())
+            answer.written = [str(folder)] * self.need("write_whole", plain, self.run, folder.absolute())
         return True
 
     def _blockers(self, answer: Answer, failures: dict[str, Result]) -> list[str]:
@@ -200,13 +191,9 @@ class _Inquiry(_Workers):
             )
         for (node, status, _), members in groups.items():
             key = members[0][0]
-            names = self.need("remedy_names", key, self.data_set)
+            names = self.need("remedy_names", key)
             tries = enumerate(names)
-            worked = (
-                words
-                for n, words in tries
-                if self.ask("try_remedy", self.plain or self.spec, key, self.data_set, n) is True
-            )
+            worked = (words for n, words in tries if self.ask("try_remedy", self.plain or self.spec, key, n) is True)
             remedy = next((f"runs {words}" for words in worked), "")
             nodes = [name for _, name in members]
             answer.blockers.append(
@@ -218,9 +205,13 @@ class _Inquiry(_Workers):
         for key in keys[:_WRITTEN] if self.target else ():
             assert self.target is not None
             folder = self.target / slug(f"{self.spec.label}_{key.partition('-')[2]}_{self._node(key).op}")
-            if self.need("write_step", key, self.data_set, folder.absolute()):
+            if self.need("write_step", key, folder.absolute()):
                 answer.written.append(str(folder))
 
 
 def _as_result(reply: Result | Died) -> Result:
     return reply.result() if isinstance(reply, Died) else reply
+
+
+def _fault(result: Result) -> str:
+    return {"pass": "", "skipped": "unknown", "mismatch": "differs"}.get(result.status, "fails")

@@ -13,7 +13,7 @@ from ..values.types import Value, arrays_in, element_name, is_float, is_integer
 
 _FLOAT_NOISE = 1e-4  # also for double, which some kernels compute in float
 _NOISE = {"float16": 1e-2, "bfloat16": 5e-2}
-_QUANTIZED_NOISE = 0.15  # one step of an 8-bit float, or the flips of many quantizers
+MOST_NOISE = 0.15  # one step of an 8-bit float, or the flips of many quantizers
 QUANTIZERS = ("QuantizeLinear", "DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul")
 # Their terms can cancel, which leaves an error that follows the inputs' size rather than the output's.
 _SUMS = (
@@ -33,7 +33,7 @@ _SUMS = (
 def noise(elements: Iterable[str], quantized: bool = False) -> float:
     """The relative difference that rounding in the coarsest of these types explains."""
     levels = (_NOISE.get(element, _FLOAT_NOISE) for element in elements)
-    return _QUANTIZED_NOISE if quantized else max(levels, default=_FLOAT_NOISE)
+    return MOST_NOISE if quantized else max(levels, default=_FLOAT_NOISE)
 
 
 def magnitude(value: Value) -> float:

@@ -1,6 +1,6 @@
 """What `check` asks and what it answers. Nothing here imports onnx."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
@@ -95,6 +95,8 @@ class Diagnosis(Struct):
             yield ""
             yield f"{answer.runtime}: {self._headline(answer)}"
             yield from (f"  {line}" for line in _details(answer))
+            if answer.result.status == "error" and self.inputs_source == "generated":
+                yield "  The generated inputs may not suit this model: choose sizes with --dim, or give --inputs."
 
     def _headline(self, answer: Answer) -> str:
         result, is_certain = answer.result, self.compared_with != "the reference"
@@ -102,11 +104,11 @@ class Diagnosis(Struct):
         match answer.verdict:
             case "agrees" if result.max_abs_error is None:
                 return f"runs; {result.reason}"
-            case "agrees" if answer.unchecked:  # their results are the runtime's own, so they cannot differ
-                checked = self.nodes - len(answer.unchecked)
-                return f"runs, and agrees with the reference on the {checked} of {self.nodes} nodes that it can check"
             case "agrees":
-                return f"runs and agrees with {self.compared_with}; largest difference {result.max_abs_error:.2e}"
+                aside = f", apart from {count(len(answer.unchecked), 'unchecked node')}" if answer.unchecked else ""
+                return (
+                    f"runs and agrees with {self.compared_with}{aside}; largest difference {result.max_abs_error:.2e}"
+                )
             case "differs" if result.passed:
                 return f"runs, but differs from the reference in {count(len(answer.culprits), 'node')}"
             case "differs":
@@ -126,11 +128,15 @@ def _some(names: list[str]) -> str:
 
 
 def _details(answer: Answer) -> Iterator[str]:
+    alike = defaultdict(list)
     for blocker in answer.blockers:
-        kernel = Node("", blocker.op, blocker.version, blocker.types).kernel
-        yield f"{kernel}, {count(len(blocker.nodes), 'node')}: {_some(blocker.nodes)}"
-        yield f"    {blocker.status}: {blocker.reason}"
-        yield f"    remedy: {blocker.remedy or 'none of those tried works'}"
+        alike[blocker.status, blocker.reason, blocker.remedy].append(blocker)
+    for (status, reason, remedy), blockers in alike.items():
+        kernels = [Node("", blocker.op, blocker.version, blocker.types).kernel for blocker in blockers]
+        nodes = [name for blocker in blockers for name in blocker.nodes]
+        yield f"{', '.join(kernels)}, {count(len(nodes), 'node')}: {_some(nodes)}"
+        yield f"    {status}: {reason}"
+        yield f"    remedy: {remedy or 'none of those tried works'}"
     for culprit in answer.culprits[:_SHOWN]:
         yield f"{culprit.node.name}: {culprit.node.kernel}, confirmed as a one-node model"
         yield f"    {culprit.reason}"

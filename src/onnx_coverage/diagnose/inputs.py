@@ -8,7 +8,7 @@ import onnx
 from onnx import GraphProto, ModelProto, TypeProto, helper
 
 from ..errors import UsageError, unknown
-from ..graphs.walk import all_nodes, downstream, required_inputs
+from ..graphs.walk import all_nodes, attribute_of, downstream, required_inputs
 from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, is_integer, kind_of, leaf_type, type_text
 
 _BATCH = 2
@@ -71,7 +71,7 @@ def _uses(name: str, graph: GraphProto) -> tuple[bool, int | None]:
                 aliases.add(node.output[0])
             elif node.op_type in _LOOKUPS and index == 1:
                 shape = shapes.get(node.input[0]) or [1]
-                axis = next((attribute.i for attribute in node.attribute if attribute.name == "axis"), 0)
+                axis = attribute_of(node, "axis") or 0
                 bounds.append(max(1, min(shape) if node.op_type.endswith("ND") else shape[axis % len(shape)]))
     return positive, min(bounds, default=None)
 

@@ -24,6 +24,7 @@ class Step:
     constants: Collection[str] = ()
     declared: Mapping[str, TypeProto] = field(default_factory=dict)  # what the whole model says of its values
     expected: list[Value] | None = None
+    is_guessed: bool = False  # whether the model may never give it such inputs
 
     @property
     def output_names(self) -> list[str]:

@@ -5,15 +5,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import onnx.inliner
 from onnx import GraphProto, TensorProto, numpy_helper
 
 from ..cases.case import Case, DataSet
 from ..cases.folders import checked_inputs, read_case
 from ..cases.reading import blaming, inline, locate, read_archive, read_model
 from ..errors import UsageError, unknown
-from ..graphs.randomness import RANDOM_OPS
-from ..graphs.walk import copy_of, reads, required_inputs
+from ..graphs.functions import inlined
+from ..graphs.walk import copy_of, required_inputs
 from ..values.types import Value
 from .findings import Request
 from .inputs import generate_inputs
@@ -44,32 +43,13 @@ class Subject:
     @cached_property
     def graph(self) -> GraphProto:
         """The graph with its functions inlined, so that a node inside one can be named."""
-        model = self.case.model
-        return (onnx.inliner.inline_local_functions(model) if model.functions else model).graph
+        return inlined(self.case.model)
 
-    @cached_property
-    def producers(self) -> dict[str, int]:
-        return {name: index for index, node in enumerate(self.graph.node) for name in node.output}
+    def data(self, key: str) -> DataSet:
+        """The data set of a pass, or of a node in it."""
+        return self.case.data_sets[int(key.partition("-")[0].partition(".")[2])]
 
-    @cached_property
-    def _initializers(self) -> dict[str, TensorProto]:
-        return {tensor.name: tensor for tensor in self.graph.initializer}
-
-    @cached_property
-    def constants(self) -> set[str]:
-        """What a runtime can work out while it loads the model. Some insist on that for shapes and axes."""
-        known = set(self._initializers) - {name for data in self.case.data_sets for name in data.inputs}
-        for node in self.graph.node:
-            if node.op_type in ("Shape", "Size") or (known.issuperset(reads(node)) and node.op_type not in RANDOM_OPS):
-                known.update(node.output)
-        return known
-
-    def given(self, name: str, data_set: int) -> Value:
-        """An input or an initializer. Raises `KeyError` for anything else."""
-        inputs = self.case.data_sets[data_set].inputs
-        if name in inputs:
-            return inputs[name]
-        tensor = self._initializers[name]
+    def array(self, tensor: TensorProto) -> Value:
         if tensor.data_location == TensorProto.EXTERNAL:
             assert self.case.model_file is not None
             folder = self.case.model_file.parent.resolve()

@@ -1,35 +1,36 @@
 """What `check` asks of workers.
 
 A pass visits the nodes in order. Each gets the reference's results for the nodes before it, and runs
-alone on the runtime, so that an error cannot add up or hide. A step's key is `<pass>-<node>[-<inner node>]`.
+alone on the runtime, so that an error cannot add up or hide. `scope` explains the keys.
 """
 
 import contextlib
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from onnx import NodeProto
 
 from .. import files
 from ..cases.case import Case, DataSet
 from ..cases.folders import case_files
 from ..graphs.randomness import random_outputs
-from ..graphs.walk import all_nodes, node_label, reads, subgraphs, upstream
+from ..graphs.walk import copy_of, node_label, subgraphs
 from ..report.model import Result, Tolerance
 from ..runtimes.opening import open_runtime
 from ..scenarios.execution import FailedError, judge, mismatch, outputs_of
 from ..scripts.case import to_python
 from ..settings import RuntimeSpec
+from ..shape_inference import InferenceError, infer_shapes
 from ..values.compare import Difference
 from ..values.types import ELEMENT_NAMES, Value, arrays_in, element_name, map_arrays, value_text
-from . import closeness, remedies
+from . import closeness, remedies, whole
 from .findings import Diagnosis, Node, Request
-from .hooks import NodeCall, analyze
 from .inputs import made_up
 from .oracle import NoOracleError, reference_outputs
-from .step import Step, step_in
+from .scope import node_at, scope_at, step_at
+from .step import Step
 from .subject import Subject, subject_of
 
 NO_INPUTS = "neither the reference nor the runtime could compute its inputs"
@@ -61,87 +62,68 @@ def _result(difference: Difference) -> Result:
     return mismatch(difference) if difference.kind else Result("pass", difference.error, reason=difference.reason)
 
 
-def run_whole(request: Request, spec: RuntimeSpec, data_set: int) -> Result:
+def run_whole(request: Request, spec: RuntimeSpec, run: str) -> Result:
     """Run the untouched model. Without expected outputs, `pass` says only that it ran; see `hold_whole`."""
     subject = subject_of(request)
-    case, data = subject.case, subject.case.data_sets[data_set]
+    case, data = subject.case, subject.data(run)
     try:
         got = _run(spec, case, data)
     except FailedError as error:
         return error.result
     if subject.has_expected:
         return _result(judge(case, data, got, case.tolerance))
-    subject.keep("whole", tuple(got) if isinstance(got, tuple) else got)
+    subject.keep("whole", got)
     return Result("pass")
 
 
-def _value(subject: Subject, name: str, run: str, data_set: int) -> Value:
-    if name not in subject.producers:
-        return subject.given(name, data_set)
-    return (subject.recall(f"{run}-{subject.producers[name]}-outputs") or {})[name]
-
-
-def hold_whole(request: Request, run: str, data_set: int, slack: float, floor: float) -> Result:
-    """Hold the last whole run against a pass's final values, allowing `slack` times rounding, or `floor`."""
+def keep_as_baseline(request: Request, run: str) -> None:
     subject = subject_of(request)
-    case, names, allowed = subject.case, subject.case.output_names, []
+    subject.keep(f"{run}-baseline", subject.recall("whole"))
+
+
+def hold_whole(request: Request, run: str, is_strict: bool) -> Result:
+    """Hold the last whole run against a pass's final values."""
+    subject = subject_of(request)
+    got, baseline = subject.recall("whole"), subject.recall(f"{run}-baseline")
     try:
-        expected = [_value(subject, name, run, data_set) for name in names]
+        difference = whole.hold(scope_at(subject, run), got, baseline, 1.0 if is_strict else whole.MARGIN)
     except KeyError:
         return Result("pass", reason="its outputs could not be checked")
-    for name, value in zip(names, expected, strict=True):
-        nodes = upstream(subject.graph, [name])
-        steps = (subject.recall(f"{run}-{subject.producers[node.output[-1]]}-node") for node in nodes)
-        elements = {element for node in steps if node for element in node.types}
-        elements |= {element_name(array.dtype) for array in arrays_in(value)}
-        quantized = any(node.op_type in closeness.QUANTIZERS for node in all_nodes(nodes))
-        level = closeness.noise(elements, quantized)
-        allowed.append(max(floor, (level if level > 1e-3 else level * slack) * closeness.magnitude(value)))
-    random = random_outputs(case.model, case.data_sets[data_set].inputs)
-    has_quantizers = any(node.op_type in closeness.QUANTIZERS for node in subject.graph.node)
-    difference = closeness.compare_within(
-        names, expected, subject.recall("whole"), allowed, random, int(has_quantizers)
-    )
     return _result(
         difference._replace(reason=difference.reason or "its outputs are random" * (difference.error is None))
     )
 
 
-def _step(subject: Subject, key: str, data_set: int) -> Step | None:
-    run, index, *inner = key.split("-")
-    if inner:
-        step: Step = subject.recall(f"{key}-step")
-        return step
-    node, graph = subject.graph.node[int(index)], subject.graph
-    try:
-        inputs = {name: _value(subject, name, run, data_set) for name in reads(node)}
-    except KeyError:
-        return None
-    names = {*inputs, *node.output}
-    declared = {v.name: v.type for v in (*graph.input, *graph.output, *graph.value_info) if v.name in names}
-    step = replace(step_in(subject.case.model, node, inputs), constants=subject.constants, declared=declared)
-    step.expected = subject.recall(f"{key}-expected")
-    return step
+def _is_whole_case(subject: Subject, key: str) -> bool:
+    """Whether the node is all there is to a case, whose expected outputs and tolerances are then its own."""
+    nodes = subject.graph.node
+    return (
+        subject.has_expected
+        and len(nodes) == key.count("-") == 1
+        and list(filter(None, nodes[0].output)) == subject.case.output_names
+    )
 
 
-def consult(request: Request, key: str, data_set: int) -> str:
+def consult(request: Request, key: str) -> str:
     """Work out what a node should give. Returns why that is not known, if it is not."""
     subject = subject_of(request)
-    step = _step(subject, key, data_set)
+    step = step_at(subject, key)
     if step is None:
         return NO_INPUTS
-    data, why = subject.case.data_sets[data_set], ""
+    why, is_guessed = "", step.is_guessed
     try:
-        if subject.has_expected and len(subject.graph.node) == 1 and step.output_names == subject.case.output_names:
-            outputs = step.expected = data.outputs
-        else:
-            outputs = step.expected = reference_outputs(step)
+        outputs = step.expected = subject.data(key).outputs if _is_whole_case(subject, key) else reference_outputs(step)
         subject.keep(f"{key}-expected", outputs)
     except NoOracleError as error:
-        outputs, why = _stand_ins(step), str(error)
-    subject.keep(f"{key}-outputs", dict(zip(step.output_names, outputs, strict=False)))
+        outputs, why, is_guessed = _stand_ins(step), str(error), True
+    _keep_outputs(subject, key, step, outputs, is_guessed)
     subject.keep(f"{key}-node", _node(step))
     return why
+
+
+def _keep_outputs(subject: Subject, key: str, step: Step, outputs: Sequence[Value], is_guessed: bool) -> None:
+    subject.keep(f"{key}-outputs", dict(zip(step.output_names, outputs, strict=False)))
+    subject.keep(f"{key}-guessed", is_guessed)
 
 
 def _node(step: Step) -> Node:
@@ -160,10 +142,19 @@ def _stand_ins(step: Step) -> list[Value]:
     return values
 
 
-def node_at(request: Request, key: str) -> Node:
+def describe_node(request: Request, key: str) -> Node:
     subject = subject_of(request)
-    node: NodeProto = subject.graph.node[int(key.split("-")[1])]
+    node = node_at(subject, key)
     return subject.recall(f"{key}-node") or Node(node_label(node), node.op_type, None, ())
+
+
+def _is_sound(step: Step, case: Case) -> bool:
+    """Whether the reference and strict inference both accept a node's inputs."""
+    try:
+        infer_shapes(copy_of(case.model))
+    except InferenceError:
+        return False
+    return step.expected is not None
 
 
 def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: str = "") -> Result:
@@ -171,70 +162,45 @@ def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: s
     try:
         got = _run(spec, case, data)
     except FailedError as error:
+        if step.is_guessed and error.result.status != "unsupported" and not _is_sound(step, case):
+            return Result("skipped", reason="its inputs had to be guessed, and may not suit it")
         return error.result
     if step.expected is None:
         if key and isinstance(got, list | tuple):  # later nodes go on from the runtime's result
-            subject.keep(f"{key}-outputs", dict(zip(step.output_names, map_arrays(np.asarray, got), strict=False)))
+            _keep_outputs(subject, key, step, map_arrays(np.asarray, got), step.is_guessed)
         return Result("pass")
     op, random = step.node.op_type, random_outputs(case.model, data.inputs)
-    if key and len(subject.graph.node) == 1 and subject.has_expected and key.count("-") == 1:
+    if _is_whole_case(subject, key):
         return _result(judge(case, data, got, subject.case.tolerance))
     allowed = [closeness.allowance(op, step.inputs, value) for value in step.expected]
     steps = int(op in closeness.QUANTIZERS)
     return _result(closeness.compare_within(step.output_names, step.expected, got, allowed, random, steps))
 
 
-def attempt(request: Request, spec: RuntimeSpec, key: str, data_set: int) -> Result:
+def attempt(request: Request, spec: RuntimeSpec, key: str) -> Result:
     """Run one node alone on the runtime."""
     subject = subject_of(request)
-    step = _step(subject, key, data_set)
-    if step is None or step.node.op_type == "Constant":
+    step = step_at(subject, key)
+    if step is None or step.node.op_type == "Constant":  # some runtimes cannot load a model without inputs
         return Result("pass")
     return _attempt(subject, spec, step, step.case(), key)
 
 
-def descend(request: Request, key: str, data_set: int) -> list[str]:
-    """Make a step of each node inside an If, Loop or Scan, with the values of its first turn."""
+def inner_keys(request: Request, key: str) -> list[str]:
+    """The nodes of a node's subgraphs."""
     subject = subject_of(request)
-    outer = _step(subject, key, data_set)
-    if outer is None or not subgraphs(outer.node):
-        return []
-    steps: dict[bytes, Step] = {}
-
-    around = replace(outer, declared={}, expected=None)
-
-    class Recorder:
-        def pre_default(self, call: NodeCall) -> None:
-            if not subgraphs(call.node):
-                # Shapes and axes must stay constants, or some runtimes would refuse the node for that alone.
-                constants = {k for k, v in call.values.items() if isinstance(v, np.ndarray) and v.dtype == np.int64}
-                step = replace(around, node=call.node, inputs=dict(call.values), constants=constants)
-                steps.setdefault(call.node.SerializeToString(), step)
-
-    turns = [outer]
-    if outer.node.op_type == "If":  # the other branch must load too
-        condition = outer.node.input[0]
-        turns.append(replace(outer, inputs=outer.inputs | {condition: np.asarray(~outer.inputs[condition])}))
-    for turn in turns:
-        case = turn.case()
-        with contextlib.suppress(Exception):  # the nodes seen until then are still worth trying
-            analyze(case.model, Recorder(), case.data_sets[0].inputs)
-    for number, step in enumerate(steps.values()):
-        with contextlib.suppress(NoOracleError):
-            step.expected = reference_outputs(step)
-        subject.keep(f"{key}-{number}-step", step)
-        subject.keep(f"{key}-{number}-node", _node(step))
-    return [f"{key}-{number}" for number in range(len(steps))]
+    count = len(subgraphs(step.node)) if (step := step_at(subject, key)) else 0
+    return [inner for number in range(count) for inner in scope_at(subject, f"{key}_{number}").keys]
 
 
-def remedy_names(request: Request, key: str, data_set: int) -> list[str]:
-    step = _step(subject_of(request), key, data_set)
+def remedy_names(request: Request, key: str) -> list[str]:
+    step = step_at(subject_of(request), key)
     return [words for words, _, _ in remedies.rewrites(step)] if step else []
 
 
-def try_remedy(request: Request, spec: RuntimeSpec, key: str, data_set: int, number: int) -> bool:
+def try_remedy(request: Request, spec: RuntimeSpec, key: str, number: int) -> bool:
     subject = subject_of(request)
-    step = _step(subject, key, data_set)
+    step = step_at(subject, key)
     assert step is not None
     _, changes, opset = remedies.rewrites(step)[number]
     try:
@@ -248,22 +214,22 @@ def try_remedy(request: Request, spec: RuntimeSpec, key: str, data_set: int, num
     return _attempt(subject, spec, step, case).passed
 
 
-def write_step(request: Request, key: str, data_set: int, folder: Path) -> bool:
+def write_step(request: Request, key: str, folder: Path) -> bool:
     """Write a node as a case, unless nothing says what it should give."""
     subject = subject_of(request)
-    step = _step(subject, key, data_set)
+    step = step_at(subject, key)
     if step is None or step.expected is None:
         return False
     atol = max(closeness.allowance(step.node.op_type, step.inputs, value) for value in step.expected)
-    is_whole = subject.has_expected and len(subject.graph.node) == 1
+    is_whole = _is_whole_case(subject, key)
     _write(replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder)
     return True
 
 
-def write_whole(request: Request, spec: RuntimeSpec, data_set: int, folder: Path) -> bool:
+def write_whole(request: Request, spec: RuntimeSpec, run: str, folder: Path) -> bool:
     """Write the whole model as a case. Where it has no expected outputs, `spec` supplies them."""
     subject = subject_of(request)
-    case, data = subject.case, subject.case.data_sets[data_set]
+    case, data = subject.case, subject.data(run)
     if case.by_path:
         return False
     if not subject.has_expected:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import onnx.inliner
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, numpy_helper
 
 from ..values.types import Value
-from .walk import model_nodes, opsets_of, reads, subgraphs, upstream
+from .functions import inlined
+from .walk import attribute_of, model_nodes, opsets_of, reads, subgraphs, taken_branch, upstream
 
 RANDOM_OPS = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
 _EVALUATED = 32  # nodes that are run, at most, to learn a condition or a ratio
@@ -41,7 +41,7 @@ class _Scope:
 def random_outputs(model: ModelProto, inputs: Mapping[str, Value]) -> set[str]:
     if not any(node.op_type in RANDOM_OPS or node.op_type == "Dropout" for node in model_nodes(model)):
         return set()
-    graph = (onnx.inliner.inline_local_functions(model) if model.functions else model).graph
+    graph = inlined(model)
     random = _spread(graph, _Scope(opsets_of(model), dict(inputs), []), set())
     return {output.name for output in graph.output} & random
 
@@ -65,7 +65,7 @@ def _through(node: NodeProto, scope: _Scope, random: set[str]) -> list[str]:
     if not random.isdisjoint(steering):
         return list(node.output)
     if node.op_type == "If" and (is_false := scope.is_zero(node.input[0])) is not None:
-        graphs = [a.g for a in node.attribute if a.name == ("else_branch" if is_false else "then_branch")]
+        graphs = [taken_branch(node, not is_false)]
     found = []
     for graph in graphs:
         inputs, outputs = [value.name for value in graph.input], [value.name for value in graph.output]
@@ -85,7 +85,6 @@ def _draws(node: NodeProto, scope: _Scope) -> bool:
     if node.op_type != "Dropout":
         return node.op_type in RANDOM_OPS
     if scope.opsets.get("", 0) < 7:
-        attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
-        return not attributes.get("is_test", 0) and attributes.get("ratio", 0.5) != 0
+        return not attribute_of(node, "is_test") and attribute_of(node, "ratio") != 0
     _, ratio, training = (*node.input, "", "")[:3]
     return bool(training) and not scope.is_zero(training) and not (ratio and scope.is_zero(ratio))

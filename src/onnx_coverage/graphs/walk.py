@@ -1,7 +1,7 @@
 """Ways through a graph and its subgraphs."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import onnx
 from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, TypeProto
@@ -20,6 +20,16 @@ def copy_of(message: M) -> M:
 
 def subgraphs(node: NodeProto) -> list[GraphProto]:
     return [attribute.g for attribute in node.attribute if attribute.type == AttributeProto.GRAPH]
+
+
+def attribute_of(node: NodeProto, name: str) -> Any:
+    """None if the node does not state it."""
+    return next((onnx.helper.get_attribute_value(a) for a in node.attribute if a.name == name), None)
+
+
+def taken_branch(node: NodeProto, condition: bool) -> GraphProto:
+    branch: GraphProto = attribute_of(node, "then_branch" if condition else "else_branch")
+    return branch
 
 
 def all_nodes(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:

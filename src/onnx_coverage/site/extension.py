@@ -86,19 +86,19 @@ class Extension:
                 target = domain_of(app.env).table_for(node["docname"], node["columns"])
                 node["html"] = self.html.part(node["kind"], view, self.links(docname), node["anchor"], target)
             else:
-                node.replace_self(plain.render(node["kind"], view, self.content))
+                node.replace_self(plain.render(node["kind"], view, self.content, app.builder.format))
 
     def html_collect_pages(self, app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
         """Operator pages skip the parser, which would take longer than all the rest of the build."""
+        domain = domain_of(app.env)
+        domain.remove_stale_pages(app.builder)
         if not self.content or not self.has_operator_pages:
             return
-        domain = domain_of(app.env)
         for operator in self.content.operators:
             exists = Path(app.builder.get_outfilename(operator.page)).is_file()  # type: ignore[attr-defined]
             if self.changed or self.wrote_pages or not exists:  # another page's title may be in the sidebar
                 yield operator.page, self.html.operator_page(operator, self.links(operator.page)), "page.html"
         domain.index_for_search(app.builder)
-        domain.remove_stale_pages(app.builder)
 
     def html_page_context(
         self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None

@@ -15,8 +15,8 @@ DOWNLOADS = {"JSON": f"{STATIC}/report.json", "CSV": f"{STATIC}/report.csv"}
 
 
 def is_html(builder: Builder) -> bool:
-    """Whether the builder makes pages for a browser. EPUB needs XHTML, and runs no scripts."""
-    return builder.format == "html" and builder.name != "epub"
+    """Whether the builder makes pages for a browser. EPUB runs no scripts, and JSON has no page to load them."""
+    return builder.format == "html" and builder.name not in ("epub", "json", "pickle")
 
 
 def case_anchor(case: CaseReport) -> str:

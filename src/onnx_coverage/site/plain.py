@@ -1,5 +1,6 @@
 """The parts as ordinary docutils nodes, for builders other than HTML. Text is never parsed as markup."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from docutils import nodes
@@ -11,8 +12,19 @@ from . import words
 from .content import Content
 
 
-def render(kind: str, report: Report, content: Content) -> list[nodes.Node]:
-    return list(_PARTS[kind](report, content))
+def render(kind: str, report: Report, content: Content, format: str) -> list[nodes.Node]:
+    rendered = list(_PARTS[kind](report, content))
+    if format == "latex":
+        for text in [text for node in rendered for text in node.findall(nodes.Text)]:
+            _allow_breaks(text)
+    return rendered
+
+
+def _allow_breaks(text: nodes.Text) -> None:
+    """TeX breaks no line inside a name, so a long one would run out of its cell."""
+    first, *rest = re.split(r"(?<=[_,])(?=\S)|(?<=[a-z])(?=[A-Z])", text.astext())
+    pieces = (node for word in rest for node in (nodes.raw("", r"\allowbreak{}", format="latex"), nodes.Text(word)))
+    text.parent.replace(text, [nodes.Text(first), *pieces])
 
 
 def _paragraph(text: object) -> nodes.paragraph:

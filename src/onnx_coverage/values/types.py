@@ -93,6 +93,14 @@ def value_text(value: Value) -> str:
     return "nothing" if value is None else f"a Python {type(value).__name__}"
 
 
+def fits(array: Array, type_: TypeProto) -> bool:
+    """Whether an array has the rank and the sizes that a type states, if it states any."""
+    sizes = [dim.dim_value if dim.HasField("dim_value") else -1 for dim in type_.tensor_type.shape.dim]
+    return not type_.tensor_type.HasField("shape") or (
+        len(sizes) == array.ndim and all(a < 0 or a == b for a, b in zip(sizes, array.shape, strict=True))
+    )
+
+
 def type_of(value: Value) -> TypeProto:
     """The type of a value, as far as the value shows it."""
     if isinstance(value, list):

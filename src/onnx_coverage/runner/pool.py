@@ -24,6 +24,7 @@ from ..report.model import Result, Status
 from ..text import death
 
 _TICK = 0.05  # seconds between looks at the clock and at memory
+_NAP = 0.005
 _BATCH = 96
 _START_TIMEOUT = 300.0
 _ENVIRONMENT = {
@@ -84,7 +85,10 @@ class _Worker:
         assert self.process.stdout is not None
         with self.process.stdout as answers, contextlib.suppress(EOFError, pickle.UnpicklingError):
             while True:
+                asked = time.monotonic()
                 events.put((self, pickle.load(answers)))
+                if len(self.pending) > 16 and time.monotonic() - asked > 1e-4:
+                    time.sleep(_NAP)  # let answers gather: waking for each one takes the core from a worker
         events.put((self, None))
 
     def send(self, calls: list[Call]) -> None:
@@ -126,6 +130,7 @@ class Pool:
     def __init__(self, scratch: Path, jobs: int, memory_limit: float | None) -> None:
         self._scratch, self._jobs, self._memory_limit = scratch, jobs, memory_limit
         self._workers: list[_Worker] = []
+        self._looks = 0  # finding children reads every process of the machine, so it is done on few of these
         self._events: queue.SimpleQueue[tuple[_Worker, Any]] = queue.SimpleQueue()
 
     def close(self) -> None:
@@ -159,7 +164,7 @@ class Pool:
                         worker.answered += 1
                         yield index, answer
             if not deaths and time.monotonic() > next_look:
-                next_look = time.monotonic() + _TICK
+                next_look, self._looks = time.monotonic() + _TICK, self._looks + 1
                 deaths = [(w, why) for w in self._workers if w.pending and (why := self._overstep(w, timeout))]
             for worker, why in deaths:
                 self._workers.remove(worker)
@@ -201,7 +206,7 @@ class Pool:
 
             self._memory_limit = psutil.virtual_memory().total / 2**21
         elapsed = time.monotonic() - worker.since
-        if worker.megabytes(with_children=elapsed > _TICK) > self._memory_limit:
+        if worker.megabytes(with_children=elapsed > _TICK and self._looks % 4 == 0) > self._memory_limit:
             return Died("crash", f"it passed the memory limit of {self._memory_limit:.0f} MB")
         if not self._events.empty():
             return None  # its answer may be waiting

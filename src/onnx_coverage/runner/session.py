@@ -118,20 +118,20 @@ class Session(ExitStack):
         return [self._keyed(group, digests[index]) for index, group in enumerate(groups)]
 
     def _matrix_groups(self) -> list[Group]:
-        """One group for each operator, seeded with the groups that hold its node and extra cases."""
+        """One group for each selected operator, seeded with the groups that hold its node and extra cases."""
         key = f"operators {self.foundation}"
-        groups = self.cache.get(key, list[Group])
-        if groups is None:
-            seeds: dict[tuple[str, str], dict[Group, None]] = defaultdict(dict)
+        operators = self.cache.get(key, list[tuple[Group, list[str]]])
+        if operators is None:
+            seeds: dict[str, dict[Group, None]] = defaultdict(dict)
             for group, case, _ in self._list(self._suite_groups("node") + self._suite_groups("extra")):
                 if not case.expanded:
-                    seeds[case.domain, case.op][group] = None
-            groups = [
-                self._keyed(Group("matrix", f"{domain}.{op}", "matrix", seeds=tuple(seeds[domain, op])))
-                for domain, op in self.need(("cases.matrix:operators", ()), "list the operators")
+                    seeds[f"{case.domain}.{case.op}"][group] = None
+            operators = [
+                (self._keyed(Group("matrix", operator, "matrix", seeds=tuple(seeds[operator]))), cells)
+                for operator, cells in self.need(("cases.matrix:operators", ()), "list the operators")
             ]
-            self.cache.put({key: groups})
-        return groups
+            self.cache.put({key: operators})
+        return [group for group, cells in operators if any(map(self.settings.filter.search, cells))]
 
     def _list(self, groups: list[Group]) -> list[Selected]:
         listed = [self.cache.get(f"list {group.key}", list[Entry]) for group in groups]

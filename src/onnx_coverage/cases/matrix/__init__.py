@@ -31,28 +31,28 @@ def _own_seeds() -> list[Case]:
     return list(read_cases(Path(__file__).with_name("seeds.toml")))
 
 
-def operators() -> list[tuple[str, str]]:
-    """(domain, operator), the ones with most cells first, so that the workers finish together."""
+def _cells(versions: list[OpSchema]) -> Iterator[tuple[str, OpSchema, Cell]]:
+    """The name, schema and place of each cell of an operator."""
+    newest = onnx.defs.C.schema_version_map()[versions[0].domain][1]
+    for schema, until in zip(versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True):
+        for parameter, elements in () if schema.deprecated else allowed_types(schema).items():
+            for element in sorted(elements):
+                name = f"{schema.name}_v{schema.since_version}_{parameter}_{element}"
+                yield name, schema, Cell(schema.since_version, until, parameter, element)
 
-    def cells(versions: list[OpSchema]) -> int:
-        return sum(len(types) for schema in versions for types in allowed_types(schema).values())
 
-    ordered = sorted(_schemas().values(), key=cells, reverse=True)
-    return [(versions[0].domain or DEFAULT_DOMAIN, versions[0].name) for versions in ordered]
+def operators() -> list[tuple[str, list[str]]]:
+    """Each operator with the names of its cells, the most first, so that the workers finish together."""
+    named = [(operator, [name for name, _, _ in _cells(versions)]) for operator, versions in _schemas().items()]
+    return sorted(named, key=lambda item: -len(item[1]))
 
 
 def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
     versions = _schemas()[group.name]
-    domain, op = versions[0].domain, versions[0].name
-    own = [case for case in _own_seeds() if case.model.graph.node[0].op_type == op]
+    own = [case for case in _own_seeds() if case.model.graph.node[0].op_type == versions[0].name]
     usable = [seed for seed in map(Seed.of, (*own, *seeds)) if seed]
-    newest = onnx.defs.C.schema_version_map()[domain][1]
-    for schema, until in zip(versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True):
-        if schema.deprecated:
-            continue
-        derivation = Derivation(schema, usable)
-        for parameter, elements in allowed_types(schema).items():
-            for element in sorted(elements):
-                case = derivation.case(f"{op}_v{schema.since_version}_{parameter}_{element}", parameter, element)
-                case.subject, case.cell = (domain, op), Cell(schema.since_version, until, parameter, element)
-                yield case
+    derivation = cache(lambda schema: Derivation(schema, usable))
+    for name, schema, cell in _cells(versions):
+        case = derivation(schema).case(name, cell.parameter, cell.type)
+        case.subject, case.cell = (schema.domain, schema.name), cell
+        yield case

@@ -162,7 +162,7 @@ if __name__ == "__main__":
     parts = {"baselines": against_baselines, "browser": in_browser, "scale": at_scale, "interfaces": every_interface}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     for part in options.only or parts:
         with tempfile.TemporaryDirectory() as scratch:

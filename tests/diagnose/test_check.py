@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from helpers import DATA, by_name, cli, floats, missing, model_of, pinned
+from helpers import DATA, by_name, cli, floats, missing, model_of, pinned, write_case, write_data_set
 
 import onnx_coverage
 from onnx_coverage import UsageError, check
@@ -143,6 +143,53 @@ def test_a_loop_that_the_reference_cannot_run_is_still_checked_inside():
     [answer] = check(model_of(graph), ["p=fakes:Planted,node=bad"]).answers
     assert [culprit.node.name for culprit in answer.culprits] == ["bad"]
     assert [unchecked.node.name for unchecked in answer.unchecked] == ["gelu", "loop"]
+
+
+@pytest.mark.parametrize(
+    ("opset", "nodes", "unchecked"),
+    [
+        (9, "d, mask = Dropout(x) y = Relu(d)", 0),
+        (11, "d, mask = Dropout(x) y = Relu(d)", 0),
+        (
+            17,
+            "e = SequenceEmpty <dtype = 7> () s = SequenceInsert(e, n) t = Neg(n) u = SequenceInsert(s, t, n) c = ConcatFromSequence <axis = 0, new_axis = 1> (u) y = Cast <to = 1> (c)",
+            0,
+        ),
+        (10, "r = Resize(x, shrink) y = Neg(r)", 1),
+        (17, "s = Cast <to = 8> (x) y = Cast <to = 1> (s)", 1),
+        (17, "y = local.F(x)", 0),
+    ],
+)
+def test_no_false_alarm_where_the_reference_needs_help(opset, nodes, unchecked):
+    older = '<domain: "local", opset_import: ["": 16]> F (a) => (b) { b = Tanh(a) }' * ("local" in nodes)
+    graph = f"(float[1,1,2,4] x) => (float[] y) <int64 n = {{1}}, float[4] shrink = {{1, 1, 0.6, 0.6}}> {{ {nodes} }}"
+    diagnosis = check(model_of(graph, opset, older))
+    assert (diagnosis.ok, len(diagnosis.answers[0].unchecked)) == (True, unchecked), str(diagnosis)
+
+
+def test_a_culprit_behind_a_sparse_initializer():
+    model = model_of("(float[3] x) => (float[3] y) { a = Add(x, w) [bad] y = Exp(a) }")
+    values, indices = onnx.numpy_helper.from_array(floats(2), "w"), onnx.numpy_helper.from_array(np.array([1]))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [3]))
+    assert [culprit.node.name for culprit in check(model, ["fakes:Planted,node=bad"]).answers[0].culprits] == ["bad"]
+
+
+def test_nothing_compared_is_not_called_agreement():
+    diagnosis = check(model_of("(float[2] x) => (float[2] y) { y = com.microsoft.Gelu(x) }"))
+    assert "runs; none of its nodes could be checked" in str(diagnosis)
+
+
+def test_several_data_sets(tmp_path):
+    write_data_set(write_case(tmp_path) / "test_data_set_1", [floats(1, 2)], [])
+    with pytest.raises(UsageError, match="test_data_set_1 has no outputs"):
+        check(tmp_path)
+    write_data_set(tmp_path / "test_data_set_1", [floats(1, 2)], [floats(1, 2)])
+    assert "onnxruntime on test_data_set_1: runs, but is wrong" in str(check(tmp_path))
+
+
+def test_inputs_of_any_kind_and_name():
+    graph = "(seq(float[1]) s, string[1] file) => (float[] y, string[1] z) { y = ConcatFromSequence <axis = 0> (s) z = Identity(file) }"
+    assert check(model_of(graph), inputs={"s": [floats(1), floats(2)], "file": np.array(["a"], object)}).ok
 
 
 def test_inputs(tmp_path):

@@ -1,5 +1,6 @@
 """Will this model run, and if not, which node and why? This process never loads the model or a runtime."""
 
+import pickle
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -44,10 +45,8 @@ def check(
             (session.scratch / "model.onnx").write_bytes(model.SerializeToString())
             model = session.scratch / "model.onnx"
         if isinstance(inputs, Mapping):
-            import numpy
-
-            numpy.savez(session.scratch / "inputs.npz", **inputs)
-            inputs = session.scratch / "inputs.npz"
+            (session.scratch / "inputs.pickle").write_bytes(pickle.dumps(dict(inputs)))
+            inputs = None
         for path in filter(None, (model, inputs)):
             if not Path(path).exists():
                 raise UsageError(f"{path} does not exist")
@@ -95,15 +94,16 @@ class _Inquiry(_Workers):
         self.spec, self.number, self.target, self.nodes = spec, number, target, about.nodes
         self.has_expected = about.compared_with != "the reference"
         self.plain = optimizers.unoptimized(spec)
+        self.compared = 0  # nodes that were held against the reference
         self.run = ""  # the key of the current pass
 
     def answer(self) -> Answer:
         answers = []
-        for data_set in range(self.need("data_set_count")):
-            self.run = f"{self.number}.{data_set}"
-            answers.append(self._answer())
-            if answers[-1].verdict != "agrees":
-                return answers[-1]
+        for number, name in enumerate(names := self.need("data_set_names")):
+            self.run = f"{self.number}.{number}"
+            answers.append(answer := self._answer())
+            if answer.verdict != "agrees":
+                return replace(answer, data_set=name if len(names) > 1 else "")
         return max(answers, key=lambda answer: answer.result.max_abs_error or 0.0)
 
     def _held(self, ran: Result) -> Result:
@@ -136,6 +136,8 @@ class _Inquiry(_Workers):
             named = differing
             answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in named.items()]
             self._write(answer, list(named))
+            if answer.verdict == "agrees" and self.nodes and not self.compared:
+                answer.result = Result("pass", reason="none of its nodes could be checked")
         answer.unchecked += [
             Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
             for key, result in findings.items()
@@ -155,6 +157,7 @@ class _Inquiry(_Workers):
         )
         findings: dict[str, Result] = {}
         for key, why, result in zip(keys, replies[::2], map(_as_result, replies[1::2]), strict=True):
+            self.compared += result.passed and not why
             if why or not result.passed:
                 inner = self._visit(self.need("inner_keys", key), unchecked if why else [])
                 # The node is itself at fault unless one inside it fails in the same way.

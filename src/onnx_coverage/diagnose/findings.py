@@ -69,6 +69,7 @@ class Answer(Struct):
     optimizers: list[str] = []
     level: str = ""
     written: list[str] = []
+    data_set: str = ""  # the first that fails, where there are several
 
 
 class Diagnosis(Struct):
@@ -93,7 +94,7 @@ class Diagnosis(Struct):
         yield f"{self.model}: {count(self.nodes, 'node')}; inputs ({self.inputs_source}): {shorten(inputs, 200)}"
         for answer in self.answers:
             yield ""
-            yield f"{answer.runtime}: {self._headline(answer)}"
+            yield f"{answer.runtime}{answer.data_set and f' on {answer.data_set}'}: {self._headline(answer)}"
             yield from (f"  {line}" for line in _details(answer))
             if answer.result.status == "error" and self.inputs_source == "generated":
                 yield "  The generated inputs may not suit this model: choose sizes with --dim, or give --inputs."
@@ -150,7 +151,7 @@ def _details(answer: Answer) -> Iterator[str]:
     elif answer.verdict == "cannot run" and not answer.blockers:
         yield "No node fails when it runs alone."
     elif answer.verdict == "differs" and not answer.culprits:
-        yield "No node differs when it runs alone: rounding adds up, or the runtime's own rewrites are at fault."
+        yield "No node differs when it runs alone: suspect rounding, the runtime's own rewrites, or what was expected."
     reasons = Counter(unchecked.reason for unchecked in answer.unchecked)
     for reason, number in reasons.most_common(_SHOWN):
         names = [unchecked.node.name for unchecked in answer.unchecked if unchecked.reason == reason]

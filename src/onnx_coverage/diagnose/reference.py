@@ -12,7 +12,7 @@ from onnx.reference.op_run import OpRun
 from onnx.reference.ops import op_conv_transpose, op_loop, op_max_pool
 
 from ..graphs.evaluator import ReferenceEvaluator
-from ..graphs.functions import with_defaults
+from ..graphs.explicit import explicit
 from ..graphs.stamp import stamped
 from ..graphs.walk import schema_of
 from ..values.types import Value, type_of
@@ -108,16 +108,24 @@ class Loop(op_loop.Loop):
         return (*results[: self.N], *(value[:, 0] for value in results[self.N :]))
 
 
+class SequenceInsert(OpRun):
+    """onnx's version takes the position after the last for the first."""
+
+    def _run(self, sequence: Value, tensor: Value, position: Value = None) -> Any:  # type: ignore[override]
+        index = len(sequence) if position is None else position.item()
+        return ([*sequence[:index], tensor, *sequence[index:]],)
+
+
 def _stated(attributes: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in attributes.items() if value is not None}
 
 
-MENDED = {kernel.__name__: kernel for kernel in (ConvTranspose, Loop, MaxPool)}
+MENDED = {kernel.__name__: kernel for kernel in (ConvTranspose, Loop, MaxPool, SequenceInsert)}
 
 
 class Reference(ReferenceEvaluator):
     def __init__(self, proto: Any, *args: Any, **options: Any) -> None:
-        super().__init__(with_defaults(proto) if isinstance(proto, ModelProto) else proto, *args, **options)
+        super().__init__(explicit(proto) if isinstance(proto, ModelProto) else proto, *args, **options)
         for kernel in self.rt_nodes_:
             if is_wrong := FAULTS.get(kernel.op_type):
                 kernel._run = partial(_watchfully, kernel._run, kernel.onnx_node, is_wrong)

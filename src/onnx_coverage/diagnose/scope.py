@@ -12,7 +12,7 @@ import numpy as np
 from onnx import GraphProto, NodeProto, TensorProto, TypeProto
 
 from ..graphs.randomness import RANDOM_OPS
-from ..graphs.walk import attribute_of, reads, subgraphs, taken_branch
+from ..graphs.walk import attribute_of, copy_of, reads, subgraphs, taken_branch
 from ..values.types import Value
 from .step import Step, step_in
 from .subject import Subject
@@ -48,6 +48,10 @@ class Scope:
                 known.update(node.output)
         return known
 
+    @cached_property
+    def _used(self) -> set[str]:
+        return {name for node in self.graph.node for name in reads(node)} | {v.name for v in self.graph.output}
+
     @property
     def keys(self) -> list[str]:
         return [f"{self.key}-{index}" for index in range(len(self.graph.node))]
@@ -67,8 +71,11 @@ class Scope:
             inputs = {name: self.value(name) for name in reads(node)}
         except KeyError:
             return None
+        if node.op_type == "Dropout" and self._used.isdisjoint(node.output[1:]):
+            node = copy_of(node)
+            del node.output[1:]  # old opsets leave the mask undefined outside training, and exporters name it anyway
         return replace(
-            step_in(self.subject.case.model, node, inputs),
+            step_in(self.subject.model, node, inputs),
             constants=self._constants,
             declared=self._declared,
             is_guessed=self.is_guessed or any(self.of_producer(name, "guessed") for name in inputs),

@@ -1,15 +1,15 @@
 """One node with the values it receives, which can be run as a model of its own."""
 
 import contextlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import onnx
-from onnx import GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, helper, numpy_helper
+from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, helper, numpy_helper
 
 from ..cases.case import Case, DataSet
-from ..graphs.walk import formal, opsets_of, schema_of
+from ..graphs.walk import copy_of, formal, opsets_of, schema_of
 from ..values.types import ELEMENT_TYPES, Value, arrays_in, element_name, kind_of, leaf_type, type_of
 
 _SMALL = 64  # elements up to which a constant can be a shape or an axis, which inference wants to see
@@ -24,6 +24,7 @@ class Step:
     constants: Collection[str] = ()
     declared: Mapping[str, TypeProto] = field(default_factory=dict)  # what the whole model says of its values
     expected: list[Value] | None = None
+    functions: Sequence[FunctionProto] = ()  # those that could not be inlined
     is_guessed: bool = False  # whether the model may never give it such inputs
 
     @property
@@ -53,6 +54,7 @@ class Step:
         feeds = {name: value for name, value in self.inputs.items() if name not in inside}
         model = ModelProto(
             ir_version=max(self.ir_version, 4),
+            functions=self.functions,
             opset_import=[helper.make_opsetid(domain, version) for domain, version in self.opsets.items()],
             graph=GraphProto(
                 name="one_node",
@@ -79,12 +81,15 @@ class Step:
         return Case(self.node.op_type, model, [DataSet(feeds, self.expected or [])])
 
     def _type(self, name: str, value: Value) -> TypeProto:
-        declared = self.declared.get(name, TypeProto())
-        return declared if kind_of(declared) not in ("", "tensor") else type_of(value)
+        declared = copy_of(self.declared.get(name, TypeProto()))
+        if kind_of(declared) in ("", "tensor"):
+            return type_of(value)
+        leaf_type(declared).tensor_type.ClearField("shape")  # it may hold for another turn only
+        return declared
 
 
 def step_in(model: ModelProto, node: NodeProto, inputs: dict[str, Value]) -> Step:
     opsets = opsets_of(model)
     for function in model.functions:
         opsets = opsets_of(function) | opsets
-    return Step(node, opsets, model.ir_version, inputs)
+    return Step(node, opsets, model.ir_version, inputs, functions=list(model.functions))

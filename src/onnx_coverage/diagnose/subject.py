@@ -5,15 +5,17 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from onnx import GraphProto, TensorProto, numpy_helper
+import numpy as np
+import onnx
+from onnx import GraphProto, ModelProto, TensorProto, numpy_helper
 
 from ..cases.case import Case, DataSet
 from ..cases.folders import checked_inputs, read_case
 from ..cases.reading import blaming, inline, locate, read_archive, read_model
 from ..errors import UsageError, unknown
-from ..graphs.functions import inlined
-from ..graphs.walk import copy_of, required_inputs
-from ..values.types import Value
+from ..graphs.explicit import inlined
+from ..graphs.walk import copy_of, model_nodes, required_inputs
+from ..values.types import Value, kind_of, map_arrays
 from .findings import Request
 from .inputs import generate_inputs
 
@@ -28,22 +30,36 @@ class Subject:
         else:
             model, by_path = read_model(path, path.parent.resolve())
             case = Case(path.stem, model, model_file=path, by_path=by_path)
-        if request.dims and (request.inputs or case.data_sets):
+        self._scratch = Path(request.scratch)
+        given = self.recall("inputs")  # a dict from Python
+        if request.dims and (request.inputs or given is not None or case.data_sets):
             raise UsageError("--dim sizes generated inputs, but here the inputs are given")
         self.source = "from the folder"
-        if request.inputs:
-            self.source = f"from {Path(request.inputs).name}"
-            case.data_sets = [DataSet(_read_inputs(Path(request.inputs), case.model.graph), [])]
+        if request.inputs or given is not None:
+            name = Path(request.inputs).name or "the dict"
+            self.source = f"from {name}"
+            with blaming(name):
+                values = read_archive(Path(request.inputs)) if given is None else given
+                case.data_sets = [DataSet(_bound(values, case.model.graph, name), [])]
         elif not case.data_sets:
             self.source = "generated"
             case.data_sets = [DataSet(generate_inputs(case.model, dict(request.dims)), [])]
-        self.case, self._scratch = case, Path(request.scratch)
-        self.has_expected = all(data.outputs for data in case.data_sets)
+        self.case = case
+        self.has_expected = any(data.outputs for data in case.data_sets)
+        for data in case.data_sets:
+            if self.has_expected and not data.outputs:
+                raise UsageError(f"{path.name}: {data.name} has no outputs, though other data sets do")
 
     @cached_property
+    def model(self) -> ModelProto:
+        """The model with its functions inlined, so that a node inside one can be named."""
+        model = inlined(self.case.model)
+        has_empty = any(node.op_type == "SequenceEmpty" for node in model_nodes(model))  # which shows no type
+        return onnx.shape_inference.infer_shapes(model) if has_empty else model
+
+    @property
     def graph(self) -> GraphProto:
-        """The graph with its functions inlined, so that a node inside one can be named."""
-        return inlined(self.case.model)
+        return self.model.graph
 
     def data(self, key: str) -> DataSet:
         """The data set of a pass, or of a node in it."""
@@ -72,14 +88,13 @@ def subject_of(request: Request) -> Subject:
     return Subject(request)
 
 
-def _read_inputs(path: Path, graph: GraphProto) -> dict[str, Value]:
-    with blaming(path.name):
-        arrays = read_archive(path)
-        required = [value.name for value in required_inputs(graph)]
-        if arrays.keys() == {f"arr_{index}" for index in range(len(required))} - set(required):  # np.savez(a, b)
-            arrays = {name: arrays[f"arr_{index}"] for index, name in enumerate(required)}
-        for name in arrays.keys() - {value.name for value in graph.input}:
-            raise unknown(f"input in {path.name}:", name, required)
-        if missing := [name for name in required if name not in arrays]:
-            raise ValueError(f"it lacks the inputs {', '.join(missing)}")
-        return checked_inputs(graph, arrays)
+def _bound(values: dict[str, Value], graph: GraphProto, source: str) -> dict[str, Value]:
+    required, kinds = [value.name for value in required_inputs(graph)], {v.name: kind_of(v.type) for v in graph.input}
+    if values.keys() == {f"arr_{index}" for index in range(len(required))} - set(required):  # np.savez(a, b)
+        values = {name: values[f"arr_{index}"] for index, name in enumerate(required)}
+    for name in values.keys() - kinds.keys():
+        raise unknown(f"input in {source}:", name, required)
+    if missing := [name for name in required if name not in values]:
+        raise ValueError(f"it lacks the inputs {', '.join(missing)}")
+    values = {k: np.asarray(v) if kinds[k] == "tensor" else map_arrays(np.asarray, v) for k, v in values.items()}
+    return checked_inputs(graph, values)

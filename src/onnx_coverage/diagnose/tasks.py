@@ -49,8 +49,8 @@ def describe(request: Request) -> Diagnosis:
     return Diagnosis(Path(request.model).name, len(subject.graph.node), inputs, subject.source, against)
 
 
-def data_set_count(request: Request) -> int:
-    return len(subject_of(request).case.data_sets)
+def data_set_names(request: Request) -> list[str]:
+    return [data.name for data in subject_of(request).case.data_sets]
 
 
 def _run(spec: RuntimeSpec, case: Case, data: DataSet) -> object:

@@ -19,7 +19,7 @@ _CANCELLED = 1e-6
 def hold(scope: Scope, got: object, baseline: object, slack: float) -> Difference:
     """`baseline`, if any, is an unoptimized run whose nodes are all right alone, so its drift is rounding.
 
-    `slack` multiplies the allowance for float. Raises `KeyError` if an output is not known.
+    `slack` multiplies the allowance for float. Raises `KeyError` if the outputs are not known.
     """
     case = scope.subject.case
     names, expected = case.output_names, [scope.value(name) for name in case.output_names]
@@ -27,10 +27,14 @@ def hold(scope: Scope, got: object, baseline: object, slack: float) -> Differenc
         return compare_outputs(names, expected, got, Tolerance())
     random = random_outputs(case.model, scope.given)
     plain = baseline if isinstance(baseline, list) else expected
+    guessed = {name for name in names if scope.of_producer(name, "guessed")}
+    if guessed.issuperset(names):
+        raise KeyError(names)
     return combine(
         [
             _hold_output(scope, name, want, have, rounded, slack, random)
             for name, want, have, rounded in zip(names, expected, got, plain, strict=True)
+            if name not in guessed
         ]
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, numpy_helper
 
 from ..values.types import Value
-from .functions import inlined
+from .explicit import inlined
 from .walk import attribute_of, model_nodes, opsets_of, reads, subgraphs, taken_branch, upstream
 
 RANDOM_OPS = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
@@ -41,7 +41,7 @@ class _Scope:
 def random_outputs(model: ModelProto, inputs: Mapping[str, Value]) -> set[str]:
     if not any(node.op_type in RANDOM_OPS or node.op_type == "Dropout" for node in model_nodes(model)):
         return set()
-    graph = inlined(model)
+    graph = inlined(model).graph
     random = _spread(graph, _Scope(opsets_of(model), dict(inputs), []), set())
     return {output.name for output in graph.output} & random
 

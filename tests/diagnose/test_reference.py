@@ -30,9 +30,9 @@ class Draw:
     def image(self, rank=2):
         return self.data(2, 4, *self.some(rank, 5, 6, 7))
 
-    def window(self, rank, dilates=True):
+    def window(self, rank):
         padding = self.one({}, {"pads": self.some(2 * rank, 0, 1)}, {"auto_pad": self.one("SAME_UPPER", "SAME_LOWER")})
-        dilations = {"dilations": self.some(rank, 1, 2)} if dilates and "auto_pad" not in padding else {}
+        dilations = {"dilations": self.some(rank, 1, 2)} if "auto_pad" not in padding else {}
         strides = self.one({}, {"strides": self.some(rank, 1, 2)})
         return {"kernel_shape": self.some(rank, 2, 3)} | strides | padding | dilations
 

@@ -34,7 +34,7 @@ def table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[s
 
 
 def summary_lines(report: Report) -> Iterator[str]:
-    shard = f", shard {report.shard.index}/{report.shard.count}" if report.shard else ""
+    shard = f", {report.shard}" if report.shard else ""
     yield f"{count(len(report.cases), 'case')}{shard}; {versions(report.columns)}"
     for heading, cases in (("Scenario", suite_cases(report)), ("Support matrix", matrix_cases(report))):
         if cases:

@@ -127,22 +127,23 @@ class _Inquiry(_Workers):
         differing = {key: result for key, result in findings.items() if _fault(result) == "differs"}
         if self.plain and not answer.result.passed and self._optimizer_at_fault(answer, self.plain, bool(differing)):
             return answer
-        if _fault(answer.result) == "fails":
-            answer.verdict = "cannot run"
-            named = {key: result for key, result in findings.items() if _fault(result) == "fails"}
-            self._write(answer, self._blockers(answer, named))
-        else:
-            answer.verdict = "differs" if differing or not answer.result.passed else "agrees"
-            named = differing
-            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in named.items()]
-            self._write(answer, list(named))
-            if answer.verdict == "agrees" and self.nodes and not self.compared:
-                answer.result = Result("pass", reason="none of its nodes could be checked")
+        blocking = {
+            key: result for key, result in findings.items() if _fault(result) == _fault(answer.result) == "fails"
+        }
         answer.unchecked += [
             Unchecked(self._node(key), f"the runtime does not run it alone: {result.reason}")
             for key, result in findings.items()
-            if key not in named and key not in differing
+            if key not in blocking and key not in differing
         ]
+        if _fault(answer.result) == "fails":
+            answer.verdict = "cannot run"
+            self._write(answer, self._blockers(answer, blocking))
+        elif differing or not answer.result.passed:
+            answer.verdict = "differs"
+            answer.culprits = [Culprit(self._node(k), r.reason, r.max_abs_error) for k, r in differing.items()]
+            self._write(answer, list(differing))
+        elif self.nodes and not self.compared:
+            answer.result = Result("pass", reason="none of its nodes could be checked")
         return answer
 
     def _node(self, key: str) -> Node:

@@ -150,11 +150,13 @@ def describe_node(request: Request, key: str) -> Node:
 
 def _is_sound(step: Step, case: Case) -> bool:
     """Whether the reference and strict inference both accept a node's inputs."""
+    if step.expected is None:
+        return False
     try:
         infer_shapes(copy_of(case.model))
     except InferenceError:
         return False
-    return step.expected is not None
+    return True
 
 
 def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: str = "") -> Result:
@@ -189,7 +191,9 @@ def attempt(request: Request, spec: RuntimeSpec, key: str) -> Result:
 def inner_keys(request: Request, key: str) -> list[str]:
     """The nodes of a node's subgraphs."""
     subject = subject_of(request)
-    count = len(subgraphs(step.node)) if (step := step_at(subject, key)) else 0
+    count = len(subgraphs(node_at(subject, key)))
+    if not count or step_at(subject, key) is None:
+        return []
     return [inner for number in range(count) for inner in scope_at(subject, f"{key}_{number}").keys]
 
 

@@ -42,7 +42,7 @@ def hold(scope: Scope, got: object, baseline: object, slack: float) -> Differenc
 def _hold_output(
     scope: Scope, name: str, want: Value, have: Value, rounded: Value, slack: float, random: set[str]
 ) -> Difference:
-    nodes = upstream(scope.graph, [name])
+    nodes = upstream(scope.graph.node, [name])
     described = (scope.of_producer(next(filter(None, node.output)), "node") for node in nodes)
     elements = {element for node in described if node for element in node.types}
     elements |= {element_name(array.dtype) for array in arrays_in(want)}

@@ -22,10 +22,10 @@ class _Scope:
 
     def is_zero(self, name: str) -> bool | None:
         """None where the value cannot be worked out, such as in a loop."""
-        nodes = upstream(GraphProto(node=self.nodes), [name])
-        needed = self.given.keys() & {name, *(read for node in nodes for read in reads(node))}
+        nodes = upstream(self.nodes, [name])
         if len(nodes) > _EVALUATED:
             return None
+        needed = self.given.keys() & {name, *(read for node in nodes for read in reads(node))}
         values = {key: self.given[key] for key in needed}
         values |= {key: numpy_helper.to_array(v) for key, v in values.items() if isinstance(v, TensorProto)}
         if name in values:
@@ -71,8 +71,9 @@ def _through(node: NodeProto, scope: _Scope, random: set[str]) -> list[str]:
         inputs, outputs = [value.name for value in graph.input], [value.name for value in graph.output]
         inner = random | {name for name, outer in zip(inputs[::-1], node.input[::-1], strict=False) if outer in random}
         carried = list(zip(outputs, inputs[node.op_type == "Loop" :], strict=False))  # to the next turn
-        while not (inner := _spread(graph, scope, inner)) >= (fed := {new for old, new in carried if old in inner}):
-            inner |= fed
+        inner = _spread(graph, scope, inner)
+        while fed := {new for old, new in carried if old in inner} - inner:
+            inner = _spread(graph, scope, inner | fed)
         if node.op_type == "Loop" and outputs[0] in inner:  # the number of turns is random
             return list(node.output)
         found += [outer for outer, name in zip(node.output[::-1], outputs[::-1], strict=False) if name in inner]

@@ -71,10 +71,10 @@ def reads(node: NodeProto) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def upstream(graph: GraphProto, names: Iterable[str]) -> list[NodeProto]:
+def upstream(nodes: Sequence[NodeProto], names: Iterable[str]) -> list[NodeProto]:
     """The nodes that the named values depend on, in graph order."""
     wanted, found = set(names), []
-    for node in reversed(graph.node):
+    for node in reversed(nodes):
         if wanted.intersection(node.output):
             found.append(node)
             wanted.update(reads(node))

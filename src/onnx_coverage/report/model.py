@@ -104,6 +104,9 @@ class Shard(Struct, frozen=True):
     count: int
     selection: str  # a digest of the case names that were split
 
+    def __str__(self) -> str:
+        return f"shard {self.index}/{self.count}"
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     """A runtime or a shape scenario. `label` is its key in each case's results."""

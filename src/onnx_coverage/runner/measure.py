@@ -107,7 +107,8 @@ def _scenarios(session: Session) -> list[_Scenario]:
 def _column(session: Session, scenario: _Scenario, machine: str) -> Column:
     """Start a runtime that the cache does not know, so that one that cannot start stops the run now."""
     label, what, key, pool = scenario
-    identity = session.cache.get(f"column {session.foundation} {key}", tuple[str, dict[str, str]])
+    entry = f"column {session.foundation} {key}"
+    identity = session.cache.get(entry, tuple[str, dict[str, str]])
     if identity is None:
         # Spare calls start the other workers, which would otherwise wait for this one's imports.
         spares: list[Call] = [("runner.tasks:prepare", ())] * (min(session.settings.jobs, 8) - 1)
@@ -115,7 +116,7 @@ def _column(session: Session, scenario: _Scenario, machine: str) -> Column:
         if isinstance(identity, Died):
             raise UsageError(f"runtime {label!r} cannot start: {identity.reason}")
         if key:
-            session.cache.put({f"column {session.foundation} {key}": identity})
+            session.cache.put({entry: identity})
     title = SHAPE_SCENARIOS.get(label) or f"{label} {identity[0]}".strip()
     return Column(label, title, "" if isinstance(what, str) else str(what), identity[1], machine)
 

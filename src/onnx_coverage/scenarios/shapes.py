@@ -125,7 +125,7 @@ def _contradiction(
 ) -> Result:
     """Blame the first node on the way to the output `name` whose inferred type is contradicted."""
     types = {value.name: value.type for value in (*inferred.value_info, *inferred.output)}
-    nodes = upstream(inferred, [name])
+    nodes = upstream(inferred.node, [name])
     values = (_inner_values(case, data) if len(nodes) > 1 else {}) | {name: real}
     for node in nodes or [NodeProto(op_type="The graph", output=[name])]:
         for output in node.output:

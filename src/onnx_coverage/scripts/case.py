@@ -63,7 +63,9 @@ def _borrowed(module: str, *names: str) -> list[str]:
 def to_python(case: Case) -> str:
     if case.by_path:
         raise UsageError(f"{case.name} has more than 2 GB of weights, which no script can hold")
-    steps = [step for index in range(len(case.data_sets)) for step in _data_set(case, index)]
+    model = case.model
+    overrides = model.ir_version < 4 and any(positional(model, data.inputs) is not model for data in case.data_sets)
+    steps = [step for index in range(len(case.data_sets)) for step in _data_set(case, index, overrides)]
     used = [name for name in ("to_ort_value", "from_ort_value") if any(f"{name}(" in step for step in steps)]
     functions = [*_borrowed("runtimes/ort_values.py", *used), *_borrowed("values/compare.py", "excess"), _CHECK]
     body = "\n\n".join(
@@ -79,10 +81,9 @@ def to_python(case: Case) -> str:
     return f"{_HEAD.format(name=ascii(case.name), imports=imports)}\n{body}\n"
 
 
-def _data_set(case: Case, index: int) -> list[str]:
+def _data_set(case: Case, index: int, overrides: bool) -> list[str]:
     data, model = case.data_sets[index], case.model
     steps = [f"inputs = {source(data.inputs)}", f"expected = {source(data.outputs)}"]
-    overrides = model.ir_version < 4 and any(positional(model, d.inputs) is not model for d in case.data_sets)
     if overrides:
         steps.append(
             "# Before IR version 4, onnxruntime lets no input override an initializer.\n"

@@ -25,7 +25,7 @@ def render(report: Report) -> str:
     counted = tally(rated_cases(report), column.label)
     label, value = one_line(column.label), f"{counted.passed}/{counted.total} ({counted.rate})"
     if report.shard:
-        label += f", shard {report.shard.index}/{report.shard.count}"
+        label += f", {report.shard}"
     left, right = (7 * len(text) + 12 for text in (label, value))
     return _SVG.format(
         label=escape(label),

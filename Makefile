@@ -23,7 +23,7 @@ test-oldest: $(OLDEST)/.ready
 	$(OLDEST)/bin/pytest -q -n auto --dist worksteal $(PYTESTOPTS)
 
 test-slow: $(READY)
-	$(BIN)/pytest -q -n auto -m slow $(PYTESTOPTS)
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow $(PYTESTOPTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from onnx_coverage import __version__
-from onnx_coverage.runner import fingerprint
+from onnx_coverage.runner.measure import environment_digest
 
 project = html_title = "onnx-coverage"
 version = release = __version__
@@ -45,7 +45,7 @@ def forget_stale_examples(app):
     """sphinx-gallery runs an example again only when its script changes, not when what it shows does."""
     folder = Path(app.srcdir, sphinx_gallery_conf["gallery_dirs"])
     stamp = folder / "environment.txt"
-    current = fingerprint.digest(fingerprint.foundation(), fingerprint.package_digest("onnxruntime"))
+    current = environment_digest()
     if not stamp.is_file() or stamp.read_text() != current:
         for checksum in folder.glob("*.md5"):
             checksum.unlink()

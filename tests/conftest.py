@@ -3,6 +3,7 @@ import os
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import fcntl
+import pickle
 import sys
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 import onnx_coverage
+from onnx_coverage.runner import pool, store
+from onnx_coverage.runtimes import model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,11 +33,42 @@ def own_cache(tmp_path, monkeypatch):
     return tmp_path / "cache" / "onnx-coverage"
 
 
+@pytest.fixture
+def in_process(monkeypatch, tmp_path_factory):
+    """Makes workers' calls in this process, which saves a second for each worker. Not for what may crash."""
+
+    def map_here(self, calls, timeout, setup=None):
+        store.store_at.cache_clear()
+        if setup and calls:
+            setup.run()
+        for index, call in enumerate(calls):
+            yield index, pickle.loads(pickle.dumps(call.run()))
+
+    monkeypatch.setattr(pool.Pool, "map", map_here)
+    monkeypatch.setattr(model, "SCRATCH", tmp_path_factory.mktemp("worker"))
+
+
 def measured_once(**options):
     """While one of xdist's workers measures, the others wait and then find it all cached."""
     with (Path(os.environ["XDG_CACHE_HOME"]).parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         return onnx_coverage.run(**options)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whole suites are run only by `make test-slow`."""
+    for item in items:
+        if {"node_report", "full_report"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def sample_report():
+    """A few operators in every built-in suite."""
+    ops = "abs|attention_3d|binarizer|conv|dft|gemm|label_?encoder|adam"
+    options = {"filter": f"(?i)^(test_(ai_onnx_ml_)?|extra_)?({ops})(_|$)", "runtimes": ["onnxruntime", "reference"]}
+    return measured_once(suites=["node", "simple", "extra", "matrix"], **options)
 
 
 @pytest.fixture(scope="session")

@@ -119,6 +119,22 @@ class Dated(Backend):
         return Rep(MOODS["right"])
 
 
+class Drifting(Backend):
+    """Right on every node alone. In a larger model, adds `by` to the first `count` elements of the first output."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU", by="0", count="1"):
+        right = Planted.prepare(model)
+
+        def run(*inputs):
+            outputs = right.run(inputs)
+            if len(model.graph.node) > 1:
+                outputs[0].flat[: int(count)] += np.array(float(by)).astype(outputs[0].dtype)
+            return outputs
+
+        return Rep(run)
+
+
 class Planted(Backend):
     """onnxruntime, with an error of 0.05% in the node that the option `node` names."""
 

@@ -1,6 +1,8 @@
+import io
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 import onnx
 import pytest
 
+from onnx_coverage.cli import main
 from onnx_coverage.report.model import CaseReport, Column, Report, Result
 
 ROOT = Path(__file__).parents[1]
@@ -62,7 +65,18 @@ def write_case(folder, model=None, inputs=None, outputs=None):
     return folder
 
 
-def cli(*words, **options):
+def cli(*words, cwd="."):
+    """Runs a command in this process."""
+    streams = [io.TextIOWrapper(io.BytesIO(), write_through=True) for _ in range(2)]
+    with chdir(cwd), redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+        try:
+            status = main(list(map(str, words)))
+        except SystemExit as error:
+            status = error.code
+    return subprocess.CompletedProcess(words, status, *(stream.buffer.getvalue().decode() for stream in streams))
+
+
+def cli_process(*words, **options):
     return subprocess.run(
         [sys.executable, "-m", "onnx_coverage", *map(str, words)], capture_output=True, text=True, **options
     )
@@ -79,7 +93,7 @@ def report_of(statuses, label="onnxruntime", version="1.0", date="2027-01-02T03:
         )
         for name, status in statuses.items()
     ]
-    return Report(cases, [Column(label, label, "onnxruntime", {"onnxruntime": version})], date)
+    return Report(cases, [Column(label, label, "runtime", "onnxruntime", {"onnxruntime": version})], date)
 
 
 def hostile_report():
@@ -88,7 +102,9 @@ def hostile_report():
         CaseReport(text, "cases", text, text, {label: Result("error", reason=text, message=text + "!")}, model=text)
         for text in HOSTILE
     ]
-    return Report(cases, [Column(label, label, "mine", {HOSTILE[0]: HOSTILE[2]})], "2027-01-02T03:04:05Z", HOSTILE[0])
+    return Report(
+        cases, [Column(label, label, "runtime", "mine", {HOSTILE[0]: HOSTILE[2]})], "2027-01-02T03:04:05Z", HOSTILE[0]
+    )
 
 
 def sphinx_project(folder, conf="", **pages):

@@ -33,6 +33,7 @@ def snippets(page, *languages):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if snippets(page, "sh", "python", "json")], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_snippets(page, tmp_path):
     shutil.copytree(DATA / "cases/inputs_named_out_of_order", tmp_path / "my_cases/subtract")
     shutil.copy(DATA / "cases/conv_double/model.onnx", tmp_path)
@@ -74,6 +75,7 @@ def test_the_reference_names_every_flag_option_and_directive():
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "gallery").glob("plot_*.py")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_gallery_script_runs_alone(script, tmp_path):
     assert subprocess.check_output([sys.executable, script], cwd=tmp_path, env=os.environ | {"MPLBACKEND": "agg"})
 
@@ -96,7 +98,7 @@ def test_gallery_examples_run_again_when_a_package_changes(tmp_path, monkeypatch
         (tmp_path / "site" / package / "__init__.py").touch()
         monkeypatch.syspath_prepend(tmp_path / "site")
         assert [is_kept(), is_kept()] == [False, True]
-    monkeypatch.setattr(conf["fingerprint"], "own_source", lambda: "edited")
+    monkeypatch.setattr("onnx_coverage.runner.measure.own_source", lambda: "edited")
     assert not is_kept()
 
 

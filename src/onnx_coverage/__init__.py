@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from .diagnose.check import check
     from .diagnose.hooks import NodeCall, analyze
     from .errors import UsageError
-    from .graphs.evaluator import ReferenceEvaluator
     from .graphs.pretty import pretty_onnx
     from .library.backend_test import OnnxBackendTest, enumerate_onnx_tests
     from .library.strings import assert_almost_equal_string
+    from .oracle.evaluator import ReferenceEvaluator
     from .report.model import Report
     from .runner.measure import run
     from .site.extension import setup
@@ -41,7 +41,7 @@ __all__ = [
 _HOMES = {
     "NodeCall": "diagnose.hooks",
     "OnnxBackendTest": "library.backend_test",
-    "ReferenceEvaluator": "graphs.evaluator",
+    "ReferenceEvaluator": "oracle.evaluator",
     "Report": "report.model",
     "UsageError": "errors",
     "analyze": "diagnose.hooks",

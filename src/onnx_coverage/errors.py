@@ -1,6 +1,6 @@
 """The error that every front shows as a short message, and helpers for messages."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class UsageError(ValueError):
@@ -15,3 +15,9 @@ def root_cause(error: Exception) -> Exception:
 
 def unknown(what: str, name: object, known: Iterable[str]) -> UsageError:
     return UsageError(f"unknown {what} {name!r}; choose from: {', '.join(known) or '(none)'}")
+
+
+def require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)

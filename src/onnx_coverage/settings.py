@@ -3,88 +3,20 @@
 import math
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from msgspec import Struct
 
-from .errors import UsageError, unknown
-from .report.model import SHAPE_SCENARIOS, SUITES
+from .cases.suites import SUITES
+from .errors import UsageError, require_known
+from .runtimes.spec import RuntimeSpec
 
 DEFAULT_SUITES = ("node", "simple", "extra")
 DEFAULT_TIMEOUT = 60.0
 
 PathLike = str | os.PathLike[str]
-
-
-class Adapter(NamedTuple):
-    """How to find the `Runtime` class in `runtimes.<module>`, and what identifies it to the cache."""
-
-    module: str
-    options: tuple[str, ...] | None = ()  # None: any
-    paths: tuple[str, ...] = ()  # the options that name files
-    # Import names of the packages that decide its verdicts, the runtime's own first. None: never cached.
-    packages: tuple[str, ...] | None = None
-
-
-ADAPTERS = {
-    "onnxruntime": Adapter(
-        "onnxruntime", ("provider", "optimize", "disable", "custom_ops"), ("custom_ops",), ("onnxruntime",)
-    ),
-    "reference": Adapter("reference", packages=("onnx", "PIL", "re2", "scipy")),
-    "openvino": Adapter("openvino", packages=("openvino",)),
-    "tract": Adapter("tract", packages=("tract",)),
-    "opencv": Adapter("opencv", packages=("cv2",)),
-    "command": Adapter("command", ("run",), ("run",)),
-}
-BACKEND = Adapter("backend", options=None)
-
-
-class RuntimeSpec(Struct, frozen=True):
-    """A parsed `[LABEL=]NAME[,option=value]...`."""
-
-    label: str
-    name: str
-    options: tuple[tuple[str, str], ...] = ()
-
-    @classmethod
-    def parse(cls, text: str, base: Path) -> Self:
-        head, *pairs = (part.strip() for part in text.split(","))
-        label, _, name = (part.strip() for part in head.rpartition("="))
-        if not re.fullmatch(r"\w+(\.\w+)*(:[\w.]+)?", name):
-            raise UsageError(f"runtime {text!r} is not of the form [LABEL=]NAME[,option=value]...")
-        if label in SHAPE_SCENARIOS or not label.isprintable():
-            raise UsageError(f"{label!r} cannot be the label of a runtime")
-        adapter = ADAPTERS.get(name, BACKEND)
-        options = {}
-        for pair in pairs:
-            option, _, value = (part.strip() for part in pair.partition("="))
-            if not value:
-                raise UsageError(f"runtime {text!r}: write {pair!r} as option=value")
-            if adapter.options is not None and option not in adapter.options:
-                raise unknown(f"{name} option", option, adapter.options)
-            if option in adapter.paths:  # workers run in another folder
-                local = base / os.path.expanduser(value)  # noqa: PTH111
-                value = str(Path(local if local.exists() else shutil.which(value) or local).absolute())
-            options[option] = value
-        return cls(label or name, name, tuple(sorted(options.items())))
-
-    @property
-    def adapter(self) -> Adapter:
-        return ADAPTERS.get(self.name, BACKEND)
-
-    def having(self, **options: str) -> "RuntimeSpec":
-        return RuntimeSpec(self.label, self.name, tuple(sorted((dict(self.options) | options).items())))
-
-    def __str__(self) -> str:
-        """The SPEC without its label, and without this machine's paths."""
-        shown = (
-            f"{option}=./{Path(value).name}" if Path(value).is_absolute() else f"{option}={value}"
-            for option, value in self.options
-        )
-        return ",".join([self.name, *shown])
 
 
 class Loosening(Struct, frozen=True):
@@ -130,9 +62,7 @@ class Settings(Struct, frozen=True):
             if not folder.is_dir():
                 raise UsageError(f"cases: {folder} {'is not a folder' if folder.exists() else 'does not exist'}")
         chosen = listed("suites", suites) or (() if folders else DEFAULT_SUITES)
-        for suite in chosen:
-            if suite not in SUITES:
-                raise unknown("suite", suite, SUITES)
+        require_known("suite", chosen, SUITES)
         specs = [RuntimeSpec.parse(text, base) for text in listed("runtimes", runtimes) or ["onnxruntime"]]
         labels = [spec.label for spec in specs]
         for label in labels:
@@ -188,13 +118,12 @@ def _pattern(text: str) -> re.Pattern[str]:
 def _loosenings(tolerances: object) -> tuple[Loosening, ...]:
     if not isinstance(tolerances, Mapping) or not all(isinstance(v, Mapping) for v in tolerances.values()):
         raise UsageError(f"tolerances must look like {{'dft': {{'atol': 1e-3}}}}, not {tolerances!r}")
-    for bounds in tolerances.values():
-        for name in bounds.keys() - {"rtol", "atol"}:
-            raise unknown("tolerance", name, ["rtol", "atol"])
-    return tuple(
-        Loosening(_pattern(text), **{name: _positive(name, v) for name, v in bounds.items() if v not in (0, "0")})
-        for text, bounds in tolerances.items()
-    )
+    loosenings = []
+    for text, bounds in tolerances.items():
+        require_known("tolerance", bounds, ["rtol", "atol"])
+        above_zero = {name: _positive(name, value) for name, value in bounds.items() if value not in (0, "0")}
+        loosenings.append(Loosening(_pattern(text), **above_zero))
+    return tuple(loosenings)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -21,7 +21,12 @@ def shorten(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('x') else 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def first_few(items: list[str], limit: int) -> str:
+    listed = ", ".join(items[:limit])
+    return f"{listed}, …" if len(items) > limit else listed
 
 
 def death(status: int) -> str:

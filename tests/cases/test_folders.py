@@ -13,6 +13,8 @@ import onnx_coverage
 from onnx_coverage.cases import reading
 from onnx_coverage.cases.folders import read_case
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 SUB = model_of("(float[1] a, float[1] b) => (float[1] y) { y = Sub(a, b) }")
 WEIGHTED = "(float[2] x) => (float[2] y) <float[2] w = {10, 20}> { y = Add(x, w) }"
 
@@ -168,7 +170,7 @@ def test_an_invalid_case_warns_and_stops_no_other(tmp_path):
 
 
 def test_weights_past_the_limit_stay_on_disk_and_still_run(tmp_path, monkeypatch):
-    from onnx_coverage.runtimes.onnxruntime import Runtime
+    from onnx_coverage.runtimes.onnxruntime.adapter import Runtime
     from onnx_coverage.scenarios.execution import execute
 
     model = model_of("(float[1] x) => (float[2,300] y) { t = Add(x, w) y = Reshape(t, shape) }")

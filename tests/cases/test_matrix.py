@@ -5,11 +5,10 @@ import pytest
 from helpers import by_name, pinned
 
 import onnx_coverage
-from onnx_coverage.diagnose.oracle import NoOracleError, reference_outputs
 from onnx_coverage.diagnose.step import step_in
-from onnx_coverage.graphs.randomness import random_outputs
+from onnx_coverage.oracle.expected import NoOracleError
+from onnx_coverage.oracle.randomness import random_outputs
 from onnx_coverage.report.merge import merge
-from onnx_coverage.report.summary import matrix_cases
 from onnx_coverage.report.support import Support
 from onnx_coverage.values.compare import compare_outputs
 from onnx_coverage.values.types import arrays_in
@@ -44,7 +43,7 @@ def test_what_the_matrix_says_of_onnxruntime(full_report):
     assert results["Softmax_v11_T_float"].passed
     assert results["Gemm_v29_T_float"].reason == "opset 29 is newer than this runtime accepts"
     assert results["Relu_v1_T_float"].reason == "opset 1 is older than this runtime supports"
-    matrix = matrix_cases(full_report)
+    matrix = Support(full_report).cells
     assert len(matrix) == 7188
     assert [case.name for case in matrix if results[case.name].status == "mismatch"] == ["DictVectorizer_v1_T2_float"]
     assert "compared with" in results["DictVectorizer_v1_T2_float"].reason
@@ -58,7 +57,7 @@ def test_support_stops_at_the_opset_that_the_runtime_refuses(full_report):
     assert support.older_opsets(gemm, "onnxruntime") == "7\N{EN DASH}28"
 
 
-def test_any_runtime_is_credited_only_with_the_opsets_that_it_takes(full_report):
+def test_any_runtime_is_credited_only_with_the_opsets_that_it_takes(in_process):
     options = {"filter": "^(test_neg|Neg_v13_T_float)$", "runtimes": ["old=fakes:Dated", "reference"]}
     report = merge([onnx_coverage.run(suites=[suite], **options) for suite in ("node", "matrix")])
     assert [column.ceiling for column in report.runtimes] == [18, None]
@@ -66,7 +65,7 @@ def test_any_runtime_is_credited_only_with_the_opsets_that_it_takes(full_report)
 
 
 def test_nearly_every_cell_has_a_case_and_the_rest_say_why(full_report):
-    results = [case.results["onnxruntime"] for case in matrix_cases(full_report)]
+    results = [case.results["onnxruntime"] for case in Support(full_report).cells]
     unknown = [result for result in results if result.status == "invalid"]
     assert len(unknown) < 0.05 * len(results)
     assert all(result.reason for result in unknown)
@@ -96,7 +95,7 @@ def test_a_kernel_that_returns_zeros_or_its_input_fails(cells):
     lenient = Counter()
     for test in cells:
         case = test._case
-        if case.cell.type in ("float", "int32") and case.subject[1] in (
+        if case.cell.type in ("float", "int32") and case.operator[1] in (
             "Abs",
             "Add",
             "Conv",
@@ -129,7 +128,7 @@ def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells)
         step = step_in(case.model, node, data.inputs)
         step.declared = {value.name: value.type for value in case.model.graph.input}
         try:
-            got = reference_outputs(step)
+            got = step.compute_expected()
         except NoOracleError:
             continue
         if compare_outputs(

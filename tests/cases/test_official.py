@@ -54,6 +54,7 @@ def test_written_cases_get_the_same_verdicts(node_report, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_simple_and_real_suites():
     report = onnx_coverage.run(suites=["simple", "real"], filter="squeezenet|single_relu|sequence_model1")
     assert [(case.suite, case.op) for case in report.cases] == [
@@ -77,13 +78,13 @@ def test_known_cases_get_their_verdicts():
 def test_generating_cases_leaves_numpy_and_onnx_as_they_were():
     from onnx.backend.test.case import node
 
-    from onnx_coverage.cases import catalog, official
+    from onnx_coverage.cases import official
 
-    [group] = [group for group in catalog.suite_groups("node") if group.name in ("abs", "test_abs")]
-    if group.path:
-        pytest.skip("this onnx ships its cases as folders")
     np.random.seed(5)
     registry = list(node._NodeTestCases)
-    assert [case.name for _ in range(2) for case in official.generate(group, [])] == ["test_abs", "test_abs"]
+    assert [case.name for _ in range(2) for case in official.node_cases_of("ai.onnx", "Abs")] == [
+        "test_abs",
+        "test_abs",
+    ]
     assert np.random.rand() == np.random.RandomState(5).rand()
     assert node._NodeTestCases == registry

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import HOSTILE, cli, hostile_report, report_of, write_case
+from helpers import HOSTILE, cli, cli_process, hostile_report, report_of, write_case
 
 from onnx_coverage import Report
 
@@ -75,13 +75,14 @@ def full_disk():
 def test_a_full_disk_leaves_what_was_there(here, own_cache, words):
     assert cli("site", "old.json", "-o", "site").returncode == 0
     before = {path: path.read_bytes() for path in here.rglob("*") if path.is_file()}
-    done = cli(*words.split(), preexec_fn=full_disk)
+    done = cli_process(*words.split(), preexec_fn=full_disk)
     assert (done.returncode, "Traceback" in done.stderr, "File too large" in done.stderr) == (2, False, True)
     assert {
         path: path.read_bytes() for path in here.rglob("*") if path.is_file() and own_cache not in path.parents
     } == before
 
 
+@pytest.mark.usefixtures("in_process")
 def test_writing_cases_keeps_files_that_are_not_ours(here):
     write = ["cases", "--suite", "extra", "-k", "scaler", "--write", "out"]
     assert cli(*write).returncode == 0
@@ -103,6 +104,7 @@ def test_a_site_removes_only_its_own_files(here):
     assert sorted(path.name for path in here.iterdir()) == ["cut.json", "empty", "hostile.json", "old.json", "site"]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_odd_folder_names_stay_text(here):
     for name in ("<b>&", "=1+1", "\x1b[31m", "new\nline", "日本語", "caf\udce9"):
         write_case(here / "tree" / name)
@@ -125,6 +127,7 @@ def test_commands_that_read_reports_load_neither_onnx_nor_numpy(here):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_shard_neither_replaces_nor_stands_in_for_a_baseline(tmp_path):
     for name in "ab":
         write_case(tmp_path / "cases" / name)
@@ -137,6 +140,7 @@ def test_a_shard_neither_replaces_nor_stands_in_for_a_baseline(tmp_path):
         assert "shard 1" in cli("export", tmp_path / "1.json", "--format", format).stdout
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_new_namesake_is_no_regression(tmp_path):
     write_case(tmp_path / "cases/conv/basic")
     cli("run", "--cases", "cases", "-o", "old.json", cwd=tmp_path)

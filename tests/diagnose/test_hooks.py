@@ -148,6 +148,7 @@ def test_a_misspelt_hook_is_refused_up_front(name, meant):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_every_one_node_official_case():
     seen = 0
     for test in enumerate_onnx_tests("node", lambda name: "expanded" not in name and "pool_3d" not in name):

@@ -11,7 +11,7 @@ from helpers import DATA, HOSTILE, by_name, cli, floats, model_of, write_case, w
 
 import onnx_coverage
 from onnx_coverage import OnnxBackendTest, ReferenceEvaluator, assert_almost_equal_string, enumerate_onnx_tests
-from onnx_coverage.graphs.randomness import random_outputs
+from onnx_coverage.oracle.randomness import random_outputs
 from onnx_coverage.scripts.case import to_python
 from onnx_coverage.values.types import arrays_in
 

@@ -47,7 +47,7 @@ def test_badge():
     assert not list(ElementTree.fromstring(export(hostile_report(), "badge")).iter("img"))
 
 
-def test_the_matrix_stays_out_of_the_rates(full_report):
-    official = sum(case.suite != "matrix" for case in full_report.cases)
-    assert f"/{official} (".encode() in export(full_report, "badge", "reference")
-    assert b"Matrix" not in export(full_report, "scoreboard")
+def test_the_matrix_stays_out_of_the_rates(sample_report):
+    official = sum(case.suite != "matrix" for case in sample_report.cases)
+    assert f"/{official} (".encode() in export(sample_report, "badge", "reference")
+    assert b"Matrix" not in export(sample_report, "scoreboard")

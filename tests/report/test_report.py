@@ -25,7 +25,7 @@ CASES = st.builds(
     CaseReport, TEXT, st.just("node"), TEXT, TEXT, st.fixed_dictionaries({"a": RESULTS, "static_shape": RESULTS})
 )
 REPORTS = st.lists(CASES, min_size=1, max_size=8, unique_by=lambda case: case.name).map(
-    lambda cases: Report(sorted(cases, key=lambda case: case.name), [Column("a", "a", "a")])
+    lambda cases: Report(sorted(cases, key=lambda case: case.name), [Column("a", "a", "runtime", "a")])
 )
 
 
@@ -52,7 +52,25 @@ def test_merging_undoes_sharding(report, count, random):
 def test_format_1_opens_whole(path):
     saved, again = json.loads(path.read_bytes()), json.loads(Report.load(path).to_json())
     assert saved["format"] == 1
+    kinds = [column.pop("kind") for column in again["columns"]]
     assert {key: again[key] for key in saved} == saved
+    assert kinds == [column["label"] if "shape" in column["label"] else "runtime" for column in again["columns"]]
+
+
+def test_what_format_1_leaves_unsaid_is_filled_in(tmp_path):
+    columns = [{"label": "dynamic_shapes (onnx 1.22.0)", "title": "d"}, {"label": "x", "title": "x", "spec": "x"}]
+    cases = [
+        {"name": "a", "suite": s, "domain": "", "op": "", "results": {}} for s in ("cases", "matrix", "extra", "real")
+    ]
+    (tmp_path / "r.json").write_text(json.dumps({"format": 1, "columns": columns, "cases": cases}))
+    report = Report.load(tmp_path / "r.json")
+    assert [column.kind for column in report.columns] == ["dynamic_shapes", "runtime"]
+    assert [(suite.name, suite.kind) for suite in report.suites] == [
+        ("real", "official"),
+        ("extra", "added"),
+        ("matrix", "derived"),
+        ("cases", "folders"),
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -126,9 +144,10 @@ def test_conflicts_are_refused():
 )
 def test_diff(new, regressed, heading):
     changes = diff(report_of({"a": "pass", "b": "error"}), new)
-    assert (changes.regressed, next(iter(changes.sections()))) == (regressed, heading)
+    assert (changes.regressed, changes.sections()[0].heading) == (regressed, heading)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_the_gate(tmp_path):
     for name in "ab":
         write_case(tmp_path / "cases" / name)

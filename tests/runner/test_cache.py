@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -12,8 +13,9 @@ import pytest
 from helpers import by_name, floats, model_of, write_case, write_data_set
 
 import onnx_coverage
-from onnx_coverage import Report
-from onnx_coverage.runner import cache, fingerprint, pool
+from onnx_coverage import Report, cache, fingerprint
+from onnx_coverage.cases.matrix.derive import Derivation
+from onnx_coverage.runner import pool
 
 EVERYTHING = {"onnxruntime", "static_shape", "dynamic_shapes"}
 
@@ -24,19 +26,21 @@ def case(tmp_path):
 
 
 @pytest.fixture
-def measured(case, own_cache, monkeypatch):
+def measured(case, own_cache, monkeypatch, request):
     """Runs, and returns the scenarios that were really measured. `.report` is the last report."""
+    if not request.node.get_closest_marker("slow"):
+        request.getfixturevalue("in_process")
     calls, real_map = [], pool.Pool.map
 
     def spy(self, batch, *args):
-        calls.extend(arguments[3] for name, arguments in batch if name.endswith(":measure"))
+        calls.extend(call.arguments[3] for call in batch if call.function.endswith(":grade"))
         return real_map(self, batch, *args)
 
     def run(**options):
         calls.clear()
         run.report = onnx_coverage.run(cases=[case], jobs=1, **options)
         run.status = next(iter(run.report.cases[0].results.values())).status
-        return {getattr(scenario, "label", scenario) for scenario in calls}
+        return {scenario.label for scenario in calls}
 
     monkeypatch.setattr(pool.Pool, "map", spy)
     return run
@@ -110,6 +114,46 @@ def test_a_rebuilt_runtime(measured, tmp_path, monkeypatch):
     assert measured() == {"onnxruntime"}
 
 
+def test_a_hard_link_to_an_installed_file_changes_nothing(measured, tmp_path, monkeypatch):
+    """As uv makes when it installs the same package into another environment."""
+    home, _ = overlay(tmp_path, monkeypatch, "onnxruntime")
+    forge(home / "__init__.py", b"Microsoft", b"Microsoft")
+    measured()
+    before = (home / "__init__.py").stat().st_ctime_ns
+    (tmp_path / "link").hardlink_to(home / "__init__.py")
+    assert (home / "__init__.py").stat().st_ctime_ns > before
+    assert measured() == set()
+
+
+def test_grading_imports_no_part_that_the_cache_leaves_out():
+    code = """if True:
+        import sys
+        from onnx_coverage.cases.suites import SUITES
+        from onnx_coverage.runtimes.registry import BUILT_IN
+        for module in (
+            "onnx_coverage.runner.tasks", "onnx_coverage.runner.measure", "onnx_coverage.scenarios.execution",
+            "onnx_coverage.scenarios.shapes", *(registered.source for registered in SUITES.values()),
+            *(BUILT_IN[name].adapter.partition(":")[0] for name in ("onnxruntime", "reference", "command")),
+        ):
+            __import__(module)
+        print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {f"onnx_coverage.{part.replace('/', '.')}" for part in fingerprint.UNINVOLVED} & set(loaded)
+
+
+def test_a_shard_builds_only_its_own_cases(own_cache, in_process, monkeypatch):
+    built, real_case = [], Derivation.case
+    monkeypatch.setattr(
+        Derivation, "case", lambda self, name, *rest: built.append(name) or real_case(self, name, *rest)
+    )
+    options = {"suites": ["matrix"], "filter": "^(Abs|Neg)_v13"}
+    shard = onnx_coverage.run(shard="2/5", **options)
+    assert sorted(built) == [case.name for case in shard.cases]
+    whole = onnx_coverage.run(**options)
+    assert sorted(built) == [case.name for case in whole.cases]
+    assert whole.cases[1::5] == shard.cases
+
+
 def test_an_upgraded_numpy(measured, tmp_path, monkeypatch):
     measured()
     overlay(tmp_path, monkeypatch, "numpy")
@@ -160,13 +204,16 @@ def test_another_cpu(measured, monkeypatch):
 def test_our_own_source(measured, tmp_path, monkeypatch):
     copy = shutil.copytree(Path(onnx_coverage.__file__).parent, tmp_path / "copy")
     measured()
-    monkeypatch.setattr(fingerprint, "__file__", str(copy / "runner" / "fingerprint.py"))
+    monkeypatch.setattr(fingerprint, "PACKAGE", copy)
+    forge(copy / "site" / "static" / "coverage.css", b"color", b"COLOR")
+    forge(copy / "cli" / "terminal.py", b"Why", b"why")
     assert measured() == set()
     forge(copy / "values" / "compare.py", b"2**-6", b"2**-5")
     assert measured() == EVERYTHING
 
 
 @pytest.mark.parametrize(("limit", "status"), [({"timeout": 0.3}, "timeout"), ({"memory_limit": 400}, "crash")])
+@pytest.mark.slow
 def test_a_limit_that_was_hit(measured, case, limit, status):
     graph = """(int64[2] s) => (float y) { x = ConstantOfShape(s) p = MatMul(x, x) y = ReduceSum <keepdims = 0> (p) }"""
     write_case(case, model_of(graph), [np.array([9000, 9000])], [np.array(0, np.float32)])
@@ -206,6 +253,7 @@ def test_a_home_that_cannot_be_written(measured, tmp_path, monkeypatch):
     assert (measured(), measured.status) == (EVERYTHING, "pass")
 
 
+@pytest.mark.slow
 def test_two_runs_at_once(own_cache, tmp_path):
     outputs = [tmp_path / f"{n}.json" for n in range(2)]
     runs = [

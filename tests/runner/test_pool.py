@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 from fakes import borrow
-from helpers import by_name, cli, floats, model_of, write_case
+from helpers import by_name, cli_process, floats, model_of, write_case
 
 import onnx_coverage
 from onnx_coverage import Report
@@ -44,6 +44,7 @@ def test_each_misbehaviour_gets_its_status_and_costs_nothing_else(tmp_path, monk
     assert not (tmp_path / "litter.txt").exists()
 
 
+@pytest.mark.usefixtures("in_process")
 def test_outputs_may_borrow_the_memory_of_inputs_in_check_and_the_library_too(tmp_path):
     folder = moody_cases(tmp_path, ["borrow"]) / "borrow"
     assert onnx_coverage.check(folder, ["fakes:Moody"]).ok
@@ -119,7 +120,7 @@ def test_fifty_kills_at_random_moments(tmp_path, own_cache):
     output = tmp_path / "report.json"
     words = ["run", "--suite", "extra", "--suite", "simple", "-o", output]
     start = time.monotonic()
-    assert cli(*words, "--no-cache").returncode == 0
+    assert cli_process(*words, "--no-cache").returncode == 0
     duration, right = time.monotonic() - start, Report.load(output).cases
     moments = random.Random(0)
     for attempt in range(50):
@@ -132,7 +133,7 @@ def test_fifty_kills_at_random_moments(tmp_path, own_cache):
         main.wait()
         assert gone(family)
         assert Report.load(output).cases == right
-    assert cli(*words, env=environment).returncode == 0
+    assert cli_process(*words, env=environment).returncode == 0
     assert Report.load(output).cases == right
 
 

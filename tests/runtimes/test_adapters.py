@@ -2,7 +2,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from helpers import DATA, IS_PINNED, ROOT, by_name, cli, missing, write_case
+from helpers import DATA, IS_PINNED, ROOT, by_name, cli_process, missing, write_case
 
 import onnx_coverage
 from onnx_coverage import UsageError
@@ -43,6 +43,7 @@ def test_a_sample_on_each_built_in_runtime(name, module, others):
     assert sample.columns[0].versions
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_real_backend_by_import_path_honours_overridden_initializers():
     report = onnx_coverage.run(
         cases=[DATA / "cases/reshape_overridden_initializer"], runtimes=["b=onnxruntime.backend"]
@@ -50,6 +51,7 @@ def test_a_real_backend_by_import_path_honours_overridden_initializers():
     assert report.cases[0].results["b"].passed
 
 
+@pytest.mark.usefixtures("in_process")
 def test_optimize_reaches_the_runtime():
     runtimes = [
         "off=onnxruntime,optimize=none",
@@ -69,6 +71,7 @@ def test_the_example_runner():
     assert str(ROOT) not in report.to_json().decode()
 
 
+@pytest.mark.slow
 def test_programs_that_misbehave(tmp_path):
     programs = {
         "error": "sys.exit('it broke')",
@@ -101,6 +104,7 @@ def test_programs_that_misbehave(tmp_path):
         (f"command,run={__file__}", "not executable"),
     ],
 )
+@pytest.mark.usefixtures("in_process")
 def test_a_runtime_that_cannot_start_stops_the_run(spec, words):
     with pytest.raises(UsageError, match=f"(?s)cannot start.*{words}"):
         onnx_coverage.run(suites=["extra"], runtimes=[spec], jobs=1)
@@ -113,6 +117,6 @@ def test_a_runtime_that_cannot_start_stops_the_run(spec, words):
 def test_a_runtime_that_breaks_on_import(tmp_path, monkeypatch, module, code, words):
     (tmp_path / f"{module}.py").write_text(code)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    done = cli("run", "--suite", "extra", "--runtime", module)
+    done = cli_process("run", "--suite", "extra", "--runtime", module)
     assert done.returncode == 2
     assert words in done.stderr

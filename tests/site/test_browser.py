@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from helpers import DATA, cli, hostile_report, missing, pinned, sphinx_build, sphinx_project
-from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 import onnx_coverage
@@ -51,10 +50,9 @@ def visit(browser):
 
 
 @pytest.fixture(scope="module")
-def site(full_report, tmp_path_factory):
+def site(sample_report, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    kept = {"Abs", "Attention", "Binarizer", "Conv", "DFT", "Gemm", "LabelEncoder", "Adam"}
-    replace(full_report, cases=[case for case in full_report.cases if case.op in kept]).save(folder / "r.json")
+    sample_report.save(folder / "r.json")
     done = cli("site", folder / "r.json", "-o", folder / "under/a/path", "--history", DATA / "reports/current.json")
     assert done.returncode == 0, done.stderr
     return folder / "under/a/path"
@@ -193,12 +191,14 @@ def serious(page, axe, within="html"):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.slow
 def test_axe(visit, site, axe, scheme):
     for address in ("index.html?failing=1", "support.html?opset=17&type=double", "onnx-operators/DFT.html#test_dft"):
         assert serious(visit(f"{site.as_uri()}/{address}", color_scheme=scheme), axe) == []
 
 
 @pytest.mark.parametrize("theme", ["furo", "pydata_sphinx_theme", "sphinx_rtd_theme", "alabaster"])
+@pytest.mark.slow
 def test_themes(visit, axe, tmp_path, theme):
     conf = f"html_theme = {theme!r}\nhtml_title = 'Docs'\nhtml_context = dict(default_mode='auto')\nonnx_coverage_reports = [{str(DATA / 'reports/current.json')!r}]"
     index = "Coverage\n========\n\n.. onnx-coverage::\n   :columns: onnxruntime, static_shape, dynamic_shapes\n"

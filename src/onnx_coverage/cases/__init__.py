@@ -1,1 +1,1 @@
-"""Where cases come from: one source to a module. `catalog` lists them without importing onnx."""
+"""Where cases come from: one source to a module, each registered in `suites`."""

@@ -14,7 +14,7 @@ from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Cell, Tolera
 from ..text import one_line, printable
 from ..values import codec
 from ..values.types import Value
-from .catalog import Entry
+from .suites import Entry
 
 
 class DataSet(NamedTuple):
@@ -34,7 +34,7 @@ class Case:
     model_file: Path | None = None
     by_path: bool = False  # the weights pass 2 GB, so they stay in their files beside `model_file`
     problem: str = ""  # why the case cannot be run
-    subject: tuple[str, str] | None = None  # (domain, operator), where the graph does not tell
+    operator: tuple[str, str] | None = None  # (domain, operator), where the graph does not tell
     cell: Cell | None = None
     oracle: str = ""
 
@@ -43,7 +43,7 @@ class Case:
         return [output.name for output in self.model.graph.output]
 
     def describe(self, suite: str) -> Entry:
-        domain, op = self.subject or subject_of(self.model.graph.node)
+        domain, op = self.operator or operator_under_test(self.model.graph.node)
         report = CaseReport(
             name=self.name,
             suite=suite,
@@ -59,12 +59,15 @@ class Case:
         return Entry(report, one_line(self.problem))
 
 
-def subject_of(nodes: Iterable[NodeProto]) -> tuple[str, str]:
+def operator_under_test(nodes: Iterable[NodeProto]) -> tuple[str, str]:
     """The domain and operator that a graph tests. Operators outside the default domain take precedence."""
     used = list(dict.fromkeys((node.domain or DEFAULT_DOMAIN, node.op_type) for node in nodes))
     used = [op for op in used if op != (DEFAULT_DOMAIN, "Constant")] or used
     used = [op for op in used if op[0] != DEFAULT_DOMAIN] or used
-    return used[0] if len(used) == 1 else (used[0][0] if used else DEFAULT_DOMAIN, WHOLE_MODEL)
+    if len(used) == 1:
+        return used[0]
+    domain = used[0][0] if used else DEFAULT_DOMAIN
+    return domain, WHOLE_MODEL
 
 
 def encode_data_set(model: ModelProto, data: DataSet) -> tuple[dict[str, bytes], list[bytes]]:
@@ -104,7 +107,7 @@ class Packed(Struct, array_like=True, gc=False):
             data_sets,
             about.tolerance,
             problem=self.entry.problem,
-            subject=(about.domain, about.op),
+            operator=(about.domain, about.op),
             cell=about.cell,
             oracle=about.oracle,
         )

@@ -1,7 +1,7 @@
 """Our own cases, kept in TOML: a graph in ONNX text, and values that take their types from it."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,17 @@ from onnx import TensorProto, TypeProto
 from ..graphs.stamp import stamped
 from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, kind_of
 from .case import Case, DataSet
-from .catalog import Group
+from .suites import Group, Listing
+
+CASES = Path(__file__).with_name("extra.toml")
 
 
-def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
-    return read_cases(Path(__file__).with_name("extra.toml"))
+def list_groups(suite: str) -> list[Listing]:
+    return [Listing(Group(suite, suite, __name__), None)]
+
+
+def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
+    return read_cases(CASES)
 
 
 def read_cases(path: Path) -> Iterator[Case]:

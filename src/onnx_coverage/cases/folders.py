@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -29,11 +29,12 @@ from ..values.types import (
     value_text,
 )
 from .case import Case, DataSet, encode_data_set
-from .catalog import DATA_SET, Group, is_model_name
 from .reading import blaming, inline, inside, locate, read_archive, read_model
+from .suites import Group
+from .tree import DATA_SET, is_model_name
 
 
-def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
+def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
     folder = Path(group.path)
     if folder.is_symlink():
         yield Case(group.name, problem="it is a link that leads out of the tree; name its target instead")

@@ -1,7 +1,7 @@
 """The real suite: well-known networks that onnx ships with constant weights, so nothing is downloaded."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +11,16 @@ from .. import files
 from ..graphs.walk import required_inputs
 from ..values import codec
 from .case import Case, DataSet
-from .catalog import Group
 from .folders import read_tolerance
+from .official import shipped_folders
+from .suites import Group, Listing
 
 
-def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
+def list_groups(suite: str) -> list[Listing]:
+    return shipped_folders(suite, __name__)
+
+
+def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
     about = Path(group.path, "data.json")
     path = about.parents[2] / "light" / Path(files.read_json(about)["url"]).name
     model = onnx.load(path)

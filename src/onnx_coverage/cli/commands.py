@@ -38,8 +38,7 @@ def _require_comparable(path: Path, report: Report, other: Report) -> None:
 
 
 def run(options: Namespace) -> int:
-    from ..runner.measure import measure, unreadable
-    from ..runner.session import Session
+    from ..runner.measure import measure
 
     tolerances: dict[str, dict[str, Any]] = {}
     for pattern, bounds in options.tolerance or ():
@@ -51,45 +50,54 @@ def run(options: Namespace) -> int:
     replaces_baseline = baseline and options.output and _is_same(options.output, options.baseline)
     if replaces_baseline and settings.shard:
         raise UsageError(f"one shard cannot replace the baseline {options.baseline}; choose another output")
-    with Session(settings) as session:
-        report = measure(session)
+    measurement = measure(settings)
+    report = measurement.report
     if options.output and not replaces_baseline:
         report.save(options.output)
     changes = None
     if baseline:
         _require_comparable(options.baseline, baseline, report)
-        changes = diffs.diff(baseline, report, session.elsewhere)
+        changes = diffs.diff(baseline, report, measurement.elsewhere)
     failed = bool(changes and changes.regressed)
     if replaces_baseline and failed:
         _warn(f"{options.output} is the baseline, so the regressed report does not replace it")
     elif replaces_baseline:
         report.save(options.output)
-    for warning in unreadable(report):
+    for warning in measurement.warnings():
         _warn(warning)
     terminal.show(terminal.summary_lines(report))
     if changes:
         terminal.show(["", *terminal.diff_lines(changes)])
-    for column in report.runtimes if options.fail_under and report.cases else ():
-        counted = summary.tally(summary.rated_cases(report), column.label)
-        if counted.percent < options.fail_under:
-            terminal.show([f"{column.label} passes {counted.percent:.2f}%, under {options.fail_under:g}%."])
-            failed = True
+    if options.fail_under and report.cases and _is_under(report, options.fail_under):
+        failed = True
     return int(failed)
 
 
-def cases(options: Namespace) -> int:
-    from ..runner import extract
-    from ..runner.session import Session
+def _is_under(report: Report, bar: float) -> bool:
+    """Whether any runtime's rate is under the bar. It says which."""
+    is_under = False
+    for column in report.runtimes:
+        counted = summary.tally(summary.headline_cases(report), column.label)
+        if counted.percent < bar:
+            terminal.show([f"{column.label} passes {counted.percent:.2f}%, under {bar:g}%."])
+            is_under = True
+    return is_under
 
-    with Session(Settings.create(**_given(options, *_SELECTION))) as session:
-        selected = session.select()
+
+def cases(options: Namespace) -> int:
+    from ..library import extract
+    from ..runner.selection import select
+    from ..runner.workers import Workers
+
+    with Workers(Settings.create(**_given(options, *_SELECTION))) as workers:
+        selected = select(workers).cases
         for found in selected:
             if found.problem and (options.write or found.case.cell is None):
                 _warn(f"case {found.case.name} is invalid: {found.problem}")
         if options.python:
-            sys.stdout.buffer.write(extract.script(session, selected).encode())
+            sys.stdout.buffer.write(extract.script(workers, selected).encode())
         elif options.write:
-            written = extract.write_folders(session, selected, options.write)
+            written = extract.write_folders(workers, selected, options.write)
             terminal.show([f"Wrote {count(written, 'case')} to {options.write}"])
         else:
             terminal.show(terminal.table([[c.name, c.suite, c.domain, c.op] for _, c, _ in selected]))

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from .. import __version__
+from ..cases.suites import SUITES
 from ..report.exports import FORMATS
-from ..report.model import SUITES
 
 
 def _tolerance(text: str) -> tuple[str, dict[str, str]]:

@@ -9,10 +9,10 @@ from ..report.summary import (
     breakdown_rows,
     by_suite,
     causes,
-    matrix_cases,
+    derived_suites,
+    headline_cases,
     rate_rows,
     rated_cases,
-    suite_cases,
     versions,
 )
 from ..text import count, one_line, shorten
@@ -36,16 +36,17 @@ def table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[s
 def summary_lines(report: Report) -> Iterator[str]:
     shard = f", {report.shard}" if report.shard else ""
     yield f"{count(len(report.cases), 'case')}{shard}; {versions(report.columns)}"
-    for heading, cases in (("Scenario", suite_cases(report)), ("Support matrix", matrix_cases(report))):
+    derived = [(suite.title, cases) for suite, cases in derived_suites(report).items()]
+    for heading, cases in [("Scenario", rated_cases(report)), *derived]:
         if cases:
             yield ""
             yield from table([[heading, *RATE_HEADER[1:], ""], *rate_rows(cases, report.columns)], right=(1, 2, 3))
-    if len(suites := by_suite(suite_cases(report))) > 1:
+    if len(suites := by_suite(rated_cases(report))) > 1:
         header = ["Suite", "Tests", *(column.title for column in report.columns)]
         yield ""
         yield from table([header, *breakdown_rows(suites, report.columns)], right=range(1, len(header)))
     for column in report.columns:
-        yield from _failures(rated_cases(report), column)
+        yield from _failures(headline_cases(report), column)
 
 
 def _failures(cases: Sequence[CaseReport], column: Column) -> Iterator[str]:
@@ -66,8 +67,8 @@ def _failures(cases: Sequence[CaseReport], column: Column) -> Iterator[str]:
 
 def diff_lines(changes: Diff) -> Iterator[str]:
     sections = changes.sections()
-    for heading, lines in sections.items():
-        shown = lines if "regression" in heading.lower() else lines[:_UNALARMING]
+    for heading, lines, is_regression in sections:
+        shown = lines if is_regression else lines[:_UNALARMING]
         yield f"{heading}: {len(lines):,}"
         yield from (f"  {line}" for line in shown)
         if len(shown) < len(lines):

@@ -79,7 +79,9 @@ class Diagnosis(Struct):
     nodes: int
     inputs: dict[str, str]
     inputs_source: str
-    compared_with: str  # "the expected outputs" or "the reference"
+    compared_with: str  # in words
+    has_expected: bool  # whether the model came with its expected outputs
+    inputs_generated: bool
     ok: bool = False
     answers: list[Answer] = []
 
@@ -94,14 +96,15 @@ class Diagnosis(Struct):
         yield f"{self.model}: {count(self.nodes, 'node')}; inputs ({self.inputs_source}): {shorten(inputs, 200)}"
         for answer in self.answers:
             yield ""
-            yield f"{answer.runtime}{answer.data_set and f' on {answer.data_set}'}: {self._headline(answer)}"
+            where = f" on {answer.data_set}" if answer.data_set else ""
+            yield f"{answer.runtime}{where}: {self._headline(answer)}"
             yield from (f"  {line}" for line in _details(answer))
-            if answer.result.status == "error" and self.inputs_source == "generated":
+            if answer.result.status == "error" and self.inputs_generated:
                 yield "  The generated inputs may not suit this model: choose sizes with --dim, or give --inputs."
 
     def _headline(self, answer: Answer) -> str:
-        result, is_certain = answer.result, self.compared_with != "the reference"
-        wrong = "is wrong" if is_certain else "differs from the reference"
+        result = answer.result
+        wrong = "is wrong" if self.has_expected else "differs from the reference"
         match answer.verdict:
             case "agrees" if result.max_abs_error is None:
                 return f"runs; {result.reason}"

@@ -17,11 +17,11 @@ from onnx.defs import OpSchema
 
 from ..cases.reading import read_model
 from ..errors import UsageError
-from ..graphs.randomness import RANDOM_OPS
 from ..graphs.walk import formal, model_nodes, reads, required_inputs, schema_of, subgraphs
+from ..oracle.attributes import attributes_of
+from ..oracle.evaluator import ReferenceEvaluator
+from ..oracle.randomness import RANDOM_OPS
 from ..values.types import Value, map_arrays
-from .attributes import attributes_of
-from .reference import Reference
 
 _ACTIVATIONS = frozenset((
     "Celu", "Clip", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "PRelu", "Relu", "Selu",
@@ -127,7 +127,7 @@ class _Watcher:
         self._callers: list[NodeProto] = []  # the nodes that are running, outermost first
         self._raised: BaseException | None = None
 
-    def run(self, evaluator: Reference, feeds: dict[str, Value]) -> Any:
+    def run(self, evaluator: ReferenceEvaluator, feeds: dict[str, Value]) -> Any:
         try:
             return evaluator.run(None, feeds)
         except TypeError:
@@ -135,10 +135,10 @@ class _Watcher:
                 raise self._raised from None
             raise
 
-    def evaluator_class(self) -> type[Reference]:
+    def evaluator_class(self) -> type[ReferenceEvaluator]:
         watcher = self
 
-        class Watched(Reference):
+        class Watched(ReferenceEvaluator):
             def __init__(self, *args: Any, **options: Any) -> None:
                 super().__init__(*args, **options)
                 consumers = defaultdict(list)
@@ -159,7 +159,7 @@ class _Watcher:
         return Watched
 
     @contextmanager
-    def scope(self, evaluator: Reference, feeds: Mapping[str, Value]) -> Iterator[None]:
+    def scope(self, evaluator: ReferenceEvaluator, feeds: Mapping[str, Value]) -> Iterator[None]:
         constants = set(evaluator.rt_inits_)
         if not self._callers:
             constants -= feeds.keys()

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import GraphProto, ModelProto, TypeProto, helper
 
-from ..errors import UsageError, unknown
+from ..errors import UsageError, require_known
 from ..graphs.walk import all_nodes, attribute_of, downstream, required_inputs
 from ..values.types import ELEMENT_NAMES, Value, dtype_of, inner_type, is_integer, kind_of, leaf_type, type_text
 
@@ -23,8 +23,7 @@ _PASSES_ON = ("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", 
 def generate_inputs(model: ModelProto, dims: Mapping[str, int]) -> dict[str, Value]:
     inputs = required_inputs(model.graph)
     symbols = [dim.dim_param for value in inputs for dim in leaf_type(value.type).tensor_type.shape.dim]
-    for name in dims.keys() - set(symbols):
-        raise unknown("dimension", name, filter(None, dict.fromkeys(symbols)))
+    require_known("dimension", dims, [symbol for symbol in dict.fromkeys(symbols) if symbol])
     attempts = [_sized(model, dims, size) for size in _SIZES]
     graph = next((graph for graph in map(_inferred, attempts) if graph), attempts[0].graph)
     random = np.random.default_rng(0)
@@ -105,7 +104,7 @@ def made_up(
         # 0 and 1 are valid as masks, and as indices into almost anything. The first of each row is on.
         values = np.array(random.integers(1, 4, shape) if positive else random.integers(0, 2, shape))
         if not positive:
-            values[(..., slice(1)) if shape else ()] = 1
+            np.atleast_1d(values)[..., :1] = 1
     else:
         values = random.uniform(0.25 if positive else -1, 1, shape)
     return np.asarray(values).astype(dtype_of(element))

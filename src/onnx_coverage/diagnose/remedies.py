@@ -10,8 +10,8 @@ from onnx import helper
 from ..cases.case import Case
 from ..graphs.stamp import OLDEST_OPSET, stamped
 from ..graphs.walk import allowed_types, copy_of, formal, reads, schema_of
+from ..oracle.attributes import attributes_of
 from ..values.types import Value, arrays_in, dtype_of, element_name, is_float, is_integer, map_arrays
-from .attributes import attributes_of
 from .step import Step
 
 _WIDER = {"int64": "as int64", "int32": "as int32", "float": "as float32"}
@@ -43,8 +43,9 @@ def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
     if floats and not floats[0].startswith("complex"):
         yield "as float32", partial(_retyped, places=range(len(node.input)), sources=floats, target="float")
     schema = schema_of(node, step.opsets)
-    for parameter, allowed in allowed_types(schema).items() if schema else ():
-        assert schema is not None
+    if schema is None:
+        return
+    for parameter, allowed in allowed_types(schema).items():
         places = [k for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter]
         present = [element_name(array.dtype) for k in places for array in arrays_in(step.inputs[node.input[k]])]
         if present and (is_integer(present[0]) or present[0] == "bool"):
@@ -96,7 +97,8 @@ def _retyped(step: Step, places: Iterable[int], sources: list[str], target: str)
         if name := node.input[place]:
             node.input[place] = f"{name}_as_{target}"
             values[node.input[place]] = map_arrays(convert, values[name])
-            constants.update([node.input[place]] if name in constants else [])
+            if name in constants:
+                constants.add(node.input[place])
     inputs = {name: values[name] for name in reads(node)}
     return replace(step, node=node, inputs=inputs, constants=constants, declared={})
 

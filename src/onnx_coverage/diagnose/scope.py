@@ -11,8 +11,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from onnx import GraphProto, NodeProto, TensorProto, TypeProto
 
-from ..graphs.randomness import RANDOM_OPS
 from ..graphs.walk import attribute_of, copy_of, reads, subgraphs, taken_branch
+from ..oracle.randomness import RANDOM_OPS
 from ..values.types import Value
 from .step import Step, step_in
 from .subject import Subject

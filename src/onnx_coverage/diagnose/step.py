@@ -10,6 +10,7 @@ from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TypeProto, Va
 
 from ..cases.case import Case, DataSet
 from ..graphs.walk import copy_of, formal, opsets_of, schema_of
+from ..oracle.expected import expected_outputs
 from ..values.types import ELEMENT_TYPES, Value, arrays_in, element_name, kind_of, leaf_type, type_of
 
 _SMALL = 64  # elements up to which a constant can be a shape or an axis, which inference wants to see
@@ -79,6 +80,11 @@ class Step:
                 if fixed.startswith("tensor("):  # the operator has no inference, but its schema says
                     output.type.tensor_type.elem_type = ELEMENT_TYPES[fixed[7:-1]]
         return Case(self.node.op_type, model, [DataSet(feeds, self.expected or [])])
+
+    def compute_expected(self) -> list[Value]:
+        """What the oracle says that the node gives. Raises `NoOracleError`."""
+        case = self.case(weights_inside=False)
+        return expected_outputs(case.model, case.data_sets[0].inputs)
 
     def _type(self, name: str, value: Value) -> TypeProto:
         declared = copy_of(self.declared.get(name, TypeProto()))

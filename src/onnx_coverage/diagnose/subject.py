@@ -34,7 +34,7 @@ class Subject:
         given = self.recall("inputs")  # a dict from Python
         if request.dims and (request.inputs or given is not None or case.data_sets):
             raise UsageError("--dim sizes generated inputs, but here the inputs are given")
-        self.source = "from the folder"
+        self.source, self.is_generated = "from the folder", False
         if request.inputs or given is not None:
             name = Path(request.inputs).name or "the dict"
             self.source = f"from {name}"
@@ -42,7 +42,7 @@ class Subject:
                 values = read_archive(Path(request.inputs)) if given is None else given
                 case.data_sets = [DataSet(_bound(values, case.model.graph, name), [])]
         elif not case.data_sets:
-            self.source = "generated"
+            self.source, self.is_generated = "generated", True
             case.data_sets = [DataSet(generate_inputs(case.model, dict(request.dims)), [])]
         self.case = case
         self.has_expected = any(data.outputs for data in case.data_sets)
@@ -84,7 +84,7 @@ class Subject:
 
 
 @lru_cache(maxsize=1)
-def subject_of(request: Request) -> Subject:
+def load_subject(request: Request) -> Subject:
     return Subject(request)
 
 
@@ -92,8 +92,8 @@ def _bound(values: dict[str, Value], graph: GraphProto, source: str) -> dict[str
     required, kinds = [value.name for value in required_inputs(graph)], {v.name: kind_of(v.type) for v in graph.input}
     if values.keys() == {f"arr_{index}" for index in range(len(required))} - set(required):  # np.savez(a, b)
         values = {name: values[f"arr_{index}"] for index, name in enumerate(required)}
-    for name in values.keys() - kinds.keys():
-        raise unknown(f"input in {source}:", name, required)
+    if strangers := sorted(values.keys() - kinds.keys()):
+        raise unknown(f"input in {source}:", strangers[0], required)
     if missing := [name for name in required if name not in values]:
         raise ValueError(f"it lacks the inputs {', '.join(missing)}")
     values = {k: np.asarray(v) if kinds[k] == "tensor" else map_arrays(np.asarray, v) for k, v in values.items()}

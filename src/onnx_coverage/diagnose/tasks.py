@@ -15,23 +15,22 @@ import numpy as np
 from .. import files
 from ..cases.case import Case, DataSet
 from ..cases.folders import case_files
-from ..graphs.randomness import random_outputs
 from ..graphs.walk import copy_of, node_label, subgraphs
+from ..oracle.expected import NoOracleError
+from ..oracle.randomness import random_outputs
 from ..report.model import Result, Tolerance
-from ..runtimes.opening import open_runtime
+from ..runtimes.spec import RuntimeSpec, open_runtime
 from ..scenarios.execution import FailedError, judge, mismatch, outputs_of
 from ..scripts.case import to_python
-from ..settings import RuntimeSpec
 from ..shape_inference import InferenceError, infer_shapes
 from ..values.compare import Difference
 from ..values.types import ELEMENT_NAMES, Value, arrays_in, element_name, map_arrays, value_text
 from . import closeness, remedies, whole
 from .findings import Diagnosis, Node, Request
 from .inputs import made_up
-from .oracle import NoOracleError, reference_outputs
 from .scope import node_at, scope_at, step_at
 from .step import Step
-from .subject import Subject, subject_of
+from .subject import Subject, load_subject
 
 NO_INPUTS = "neither the reference nor the runtime could compute its inputs"
 
@@ -39,18 +38,26 @@ NO_INPUTS = "neither the reference nor the runtime could compute its inputs"
 def prepare(request: Request, specs: tuple[RuntimeSpec, ...]) -> None:
     for spec in specs:
         open_runtime(spec)
-    subject_of(request)
+    load_subject(request)
 
 
 def describe(request: Request) -> Diagnosis:
-    subject = subject_of(request)
+    subject = load_subject(request)
     inputs = {name: value_text(value) for name, value in subject.case.data_sets[0].inputs.items()}
     against = "the expected outputs" if subject.has_expected else "the reference"
-    return Diagnosis(Path(request.model).name, len(subject.graph.node), inputs, subject.source, against)
+    return Diagnosis(
+        Path(request.model).name,
+        len(subject.graph.node),
+        inputs,
+        subject.source,
+        against,
+        subject.has_expected,
+        subject.is_generated,
+    )
 
 
 def data_set_names(request: Request) -> list[str]:
-    return [data.name for data in subject_of(request).case.data_sets]
+    return [data.name for data in load_subject(request).case.data_sets]
 
 
 def _run(spec: RuntimeSpec, case: Case, data: DataSet) -> object:
@@ -63,8 +70,8 @@ def _result(difference: Difference) -> Result:
 
 
 def run_whole(request: Request, spec: RuntimeSpec, run: str) -> Result:
-    """Run the untouched model. Without expected outputs, `pass` says only that it ran; see `hold_whole`."""
-    subject = subject_of(request)
+    """Run the untouched model. Without expected outputs, `pass` says only that it ran; see `compare_whole`."""
+    subject = load_subject(request)
     case, data = subject.case, subject.data(run)
     try:
         got = _run(spec, case, data)
@@ -77,24 +84,24 @@ def run_whole(request: Request, spec: RuntimeSpec, run: str) -> Result:
 
 
 def keep_as_baseline(request: Request, run: str) -> None:
-    subject = subject_of(request)
+    subject = load_subject(request)
     subject.keep(f"{run}-baseline", subject.recall("whole"))
 
 
-def hold_whole(request: Request, run: str, is_strict: bool) -> Result:
-    """Hold the last whole run against a pass's final values."""
-    subject = subject_of(request)
+def compare_whole(request: Request, run: str, is_strict: bool) -> Result:
+    """Compare the last whole run with a pass's final values."""
+    subject = load_subject(request)
     got, baseline = subject.recall("whole"), subject.recall(f"{run}-baseline")
     try:
-        difference = whole.hold(scope_at(subject, run), got, baseline, 1.0 if is_strict else whole.MARGIN)
+        difference = whole.compare(scope_at(subject, run), got, baseline, 1.0 if is_strict else whole.MARGIN)
     except KeyError:
         return Result("pass", reason="its outputs could not be checked")
-    return _result(
-        difference._replace(reason=difference.reason or "its outputs are random" * (difference.error is None))
-    )
+    if difference.error is None and not difference.reason:
+        return Result("pass", reason="its outputs are random")
+    return _result(difference)
 
 
-def _is_whole_case(subject: Subject, key: str) -> bool:
+def _is_only_node(subject: Subject, key: str) -> bool:
     """Whether the node is all there is to a case, whose expected outputs and tolerances are then its own."""
     nodes = subject.graph.node
     return (
@@ -104,15 +111,15 @@ def _is_whole_case(subject: Subject, key: str) -> bool:
     )
 
 
-def consult(request: Request, key: str) -> str:
+def compute_expected(request: Request, key: str) -> str:
     """Work out what a node should give. Returns why that is not known, if it is not."""
-    subject = subject_of(request)
+    subject = load_subject(request)
     step = step_at(subject, key)
     if step is None:
         return NO_INPUTS
     why, is_guessed = "", step.is_guessed
     try:
-        outputs = step.expected = subject.data(key).outputs if _is_whole_case(subject, key) else reference_outputs(step)
+        outputs = step.expected = subject.data(key).outputs if _is_only_node(subject, key) else step.compute_expected()
         subject.keep(f"{key}-expected", outputs)
     except NoOracleError as error:
         outputs, why, is_guessed = _stand_ins(step), str(error), True
@@ -143,7 +150,7 @@ def _stand_ins(step: Step) -> list[Value]:
 
 
 def describe_node(request: Request, key: str) -> Node:
-    subject = subject_of(request)
+    subject = load_subject(request)
     node = node_at(subject, key)
     return subject.recall(f"{key}-node") or Node(node_label(node), node.op_type, None, ())
 
@@ -159,7 +166,7 @@ def _is_sound(step: Step, case: Case) -> bool:
     return True
 
 
-def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: str = "") -> Result:
+def _run_and_compare(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: str = "") -> Result:
     data = case.data_sets[0]
     try:
         got = _run(spec, case, data)
@@ -172,25 +179,25 @@ def _attempt(subject: Subject, spec: RuntimeSpec, step: Step, case: Case, key: s
             _keep_outputs(subject, key, step, map_arrays(np.asarray, got), step.is_guessed)
         return Result("pass")
     op, random = step.node.op_type, random_outputs(case.model, data.inputs)
-    if _is_whole_case(subject, key):
+    if _is_only_node(subject, key):
         return _result(judge(case, data, got, subject.case.tolerance))
     allowed = [closeness.allowance(op, step.inputs, value) for value in step.expected]
     steps = int(op in closeness.QUANTIZERS)
     return _result(closeness.compare_within(step.output_names, step.expected, got, allowed, random, steps))
 
 
-def attempt(request: Request, spec: RuntimeSpec, key: str) -> Result:
+def run_alone(request: Request, spec: RuntimeSpec, key: str) -> Result:
     """Run one node alone on the runtime."""
-    subject = subject_of(request)
+    subject = load_subject(request)
     step = step_at(subject, key)
     if step is None or step.node.op_type == "Constant":  # some runtimes cannot load a model without inputs
         return Result("pass")
-    return _attempt(subject, spec, step, step.case(), key)
+    return _run_and_compare(subject, spec, step, step.case(), key)
 
 
 def inner_keys(request: Request, key: str) -> list[str]:
     """The nodes of a node's subgraphs."""
-    subject = subject_of(request)
+    subject = load_subject(request)
     count = len(subgraphs(node_at(subject, key)))
     if not count or step_at(subject, key) is None:
         return []
@@ -198,12 +205,12 @@ def inner_keys(request: Request, key: str) -> list[str]:
 
 
 def remedy_names(request: Request, key: str) -> list[str]:
-    step = step_at(subject_of(request), key)
+    step = step_at(load_subject(request), key)
     return [words for words, _, _ in remedies.rewrites(step)] if step else []
 
 
 def try_remedy(request: Request, spec: RuntimeSpec, key: str, number: int) -> bool:
-    subject = subject_of(request)
+    subject = load_subject(request)
     step = step_at(subject, key)
     assert step is not None
     _, changes, opset = remedies.rewrites(step)[number]
@@ -211,28 +218,28 @@ def try_remedy(request: Request, spec: RuntimeSpec, key: str, number: int) -> bo
         for change in changes:
             step = replace(change(step), expected=None)
             with contextlib.suppress(NoOracleError):
-                step.expected = reference_outputs(step)
+                step.expected = step.compute_expected()
         case = remedies.at_opset(step.case(), opset) if opset else step.case()
     except Exception:  # this rewrite does not apply to the node
         return False
-    return _attempt(subject, spec, step, case).passed
+    return _run_and_compare(subject, spec, step, case).passed
 
 
 def write_step(request: Request, key: str, folder: Path) -> bool:
     """Write a node as a case, unless nothing says what it should give."""
-    subject = subject_of(request)
+    subject = load_subject(request)
     step = step_at(subject, key)
     if step is None or step.expected is None:
         return False
     atol = max(closeness.allowance(step.node.op_type, step.inputs, value) for value in step.expected)
-    is_whole = _is_whole_case(subject, key)
+    is_whole = _is_only_node(subject, key)
     _write(replace(step.case(), tolerance=subject.case.tolerance if is_whole else Tolerance(0.0, atol)), folder)
     return True
 
 
 def write_whole(request: Request, spec: RuntimeSpec, run: str, folder: Path) -> bool:
     """Write the whole model as a case. Where it has no expected outputs, `spec` supplies them."""
-    subject = subject_of(request)
+    subject = load_subject(request)
     case, data = subject.case, subject.data(run)
     if case.by_path:
         return False

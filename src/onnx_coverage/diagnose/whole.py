@@ -1,9 +1,9 @@
-"""Holds a run of the whole model against the values that its nodes gave, one by one, on the reference."""
+"""Compares a run of the whole model with the values that its nodes gave, one by one, on the reference."""
 
 import numpy as np
 
-from ..graphs.randomness import random_outputs
 from ..graphs.walk import all_nodes, upstream
+from ..oracle.randomness import random_outputs
 from ..report.model import Tolerance
 from ..values.compare import Difference, combine, compare_outputs
 from ..values.types import Value, arrays_in, element_name, is_float
@@ -16,7 +16,7 @@ _COARSE_FLIPS = 0.05
 _CANCELLED = 1e-6
 
 
-def hold(scope: Scope, got: object, baseline: object, slack: float) -> Difference:
+def compare(scope: Scope, got: object, baseline: object, slack: float) -> Difference:
     """`baseline`, if any, is an unoptimized run whose nodes are all right alone, so its drift is rounding.
 
     `slack` multiplies the allowance for float. Raises `KeyError` if the outputs are not known.
@@ -32,14 +32,14 @@ def hold(scope: Scope, got: object, baseline: object, slack: float) -> Differenc
         raise KeyError(names)
     return combine(
         [
-            _hold_output(scope, name, want, have, rounded, slack, random)
+            _compare_output(scope, name, want, have, rounded, slack, random)
             for name, want, have, rounded in zip(names, expected, got, plain, strict=True)
             if name not in guessed
         ]
     )
 
 
-def _hold_output(
+def _compare_output(
     scope: Scope, name: str, want: Value, have: Value, rounded: Value, slack: float, random: set[str]
 ) -> Difference:
     nodes = upstream(scope.graph.node, [name])

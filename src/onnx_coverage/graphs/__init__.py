@@ -1,1 +1,1 @@
-"""Questions about ONNX graphs, and the reference evaluator."""
+"""Questions about ONNX graphs."""

@@ -5,7 +5,7 @@ from itertools import islice
 
 from onnx import AttributeProto, ModelProto, NodeProto, helper
 
-from ..text import shorten
+from ..text import first_few, shorten
 from ..values.types import ELEMENT_NAMES, type_text
 
 
@@ -48,9 +48,11 @@ def _node(node: NodeProto, with_attributes: bool) -> str:
 def _attribute(attribute: AttributeProto) -> str:
     def show(value: object) -> str:
         if isinstance(value, list):
-            return f"[{', '.join(map(show, value[:12]))}{', …' * (len(value) > 12)}]"
+            return f"[{first_few([show(item) for item in value[:13]], 12)}]"
         if isinstance(value, bytes):
             return repr(value.decode(errors="replace"))
-        return f"{value:g}" if isinstance(value, float) else str(value) if isinstance(value, int) else "…"
+        if isinstance(value, float):
+            return f"{value:g}"
+        return str(value) if isinstance(value, int) else "…"
 
     return show(helper.get_attribute_value(attribute))

@@ -1,1 +1,1 @@
-"""The test suite as a Python library."""
+"""Cases for use elsewhere: as Python objects, folders and scripts."""

@@ -12,11 +12,12 @@ from onnx import ModelProto
 from ..cases.case import Case, DataSet
 from ..cases.folders import read_case
 from ..errors import UsageError
-from ..graphs.randomness import random_outputs
 from ..graphs.walk import copy_of, positional
+from ..oracle.randomness import random_outputs
 from ..report.model import Tolerance
-from ..runner.session import Session
+from ..runner.selection import select
 from ..runner.store import Store
+from ..runner.workers import Workers
 from ..scenarios.execution import judge
 from ..scripts.case import to_python
 from ..settings import Settings
@@ -112,10 +113,10 @@ def enumerate_onnx_tests(series: str, fct_filter: Callable[[str], object] | None
 
 
 def _enumerate(settings: Settings, accepts: Callable[[str], object]) -> Iterator[OnnxBackendTest]:
-    with Session(settings) as session:
-        selected = session.select()
-        session.pool.close()
-        store = Store(session.cache)
+    with Workers(settings) as workers:
+        selected = select(workers).cases
+        workers.pool.close()
+        store = Store(workers.cache)
         for group, case, problem in selected:
             if accepts(case.name) and not (problem and case.cell):
                 folder = Path(group.path) if group.path else None

@@ -19,6 +19,12 @@ class Change(NamedTuple):
         return f"{self.case.name} [{self.label}]: {status_of(self.old)} -> {status_of(self.new)}{reason}"
 
 
+class Section(NamedTuple):
+    heading: str
+    lines: list[str]
+    is_regression: bool = False
+
+
 @dataclass
 class Diff:
     regressions: list[Change] = field(default_factory=list)
@@ -32,21 +38,35 @@ class Diff:
 
     @property
     def regressed(self) -> bool:
-        return bool(self.regressions or self.vanished_passing or self.vanished_columns)
+        return any(section.is_regression for section in self.sections())
 
-    def sections(self) -> dict[str, list[str]]:
-        """The lines under each heading that has any."""
-        sections = {
-            "Regressions": list(map(str, self.regressions)),
-            "Vanished columns (regressions)": self.vanished_columns,
-            "Vanished cases that passed (regressions)": [case.name for case in self.vanished_passing],
-            "Fixes": list(map(str, self.fixes)),
-            "Failing in another way": list(map(str, self.changed)),
-            "New columns": self.new_columns,
-            "New cases": [case.name for case in self.new],
-            "Vanished cases that failed": [case.name for case in self.vanished_failing],
-        }
-        return {heading: lines for heading, lines in sections.items() if lines}
+    def sections(self) -> list[Section]:
+        """The sections that have any lines."""
+        sections = [
+            Section("Regressions", list(map(str, self.regressions)), is_regression=True),
+            Section("Vanished columns (regressions)", self.vanished_columns, is_regression=True),
+            Section("Vanished cases that passed (regressions)", _names(self.vanished_passing), is_regression=True),
+            Section("Fixes", list(map(str, self.fixes))),
+            Section("Failing in another way", list(map(str, self.changed))),
+            Section("New columns", self.new_columns),
+            Section("New cases", _names(self.new)),
+            Section("Vanished cases that failed", _names(self.vanished_failing)),
+        ]
+        return [section for section in sections if section.lines]
+
+    def add(self, change: Change) -> None:
+        if change.old is None or status_of(change.old) == status_of(change.new):
+            return
+        if change.old.passed:
+            self.regressions.append(change)
+        elif change.new and change.new.passed:
+            self.fixes.append(change)
+        else:
+            self.changed.append(change)
+
+
+def _names(cases: list[CaseReport]) -> list[str]:
+    return [case.name for case in cases]
 
 
 def diff(old: Report, new: Report, elsewhere: Collection[tuple[str, str]] = ()) -> Diff:
@@ -65,13 +85,13 @@ def diff(old: Report, new: Report, elsewhere: Collection[tuple[str, str]] = ()) 
     shared = [label for label in old_labels if label in new_labels]
     for case in old.cases:
         if case.id in after:
+            now = after[case.id]
             for label in shared:
-                change = Change(after[case.id], label, case.results.get(label), after[case.id].results.get(label))
-                was, now = status_of(change.old), status_of(change.new)
-                if was != now and change.old:
-                    kind = found.regressions if was == "pass" else found.fixes if now == "pass" else found.changed
-                    kind.append(change)
-        elif case.id not in elsewhere:
-            passed = any(result.passed for result in case.results.values())
-            (found.vanished_passing if passed else found.vanished_failing).append(case)
+                found.add(Change(now, label, case.results.get(label), now.results.get(label)))
+        elif case.id in elsewhere:
+            continue
+        elif any(result.passed for result in case.results.values()):
+            found.vanished_passing.append(case)
+        else:
+            found.vanished_failing.append(case)
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..errors import UsageError
-from .model import FOLDER_SUITE, CaseReport, Column, Report, case_order
+from .model import CaseReport, Column, Report, in_order
 from .summary import versions
 
 
@@ -25,7 +25,8 @@ def merge(reports: Sequence[Report]) -> Report:
         labels = {column.label: _place(column, columns) for column in report.columns}
         for case in report.cases:
             joined = cases.setdefault(case.id, replace(case, results={}))
-            if case.suite == FOLDER_SUITE and joined.model and case.model and joined.model != case.model:
+            is_other_model = joined.model and case.model and joined.model != case.model
+            if is_other_model and report.suite_of(case).kind == "folders":
                 raise UsageError(f"conflict: the case {case.name} is another model in each report")
             for label, result in case.results.items():
                 first = joined.results.setdefault(labels[label], result)
@@ -33,12 +34,15 @@ def merge(reports: Sequence[Report]) -> Report:
                     raise UsageError(
                         f"conflict: {case.name} [{label}] is {first.status} in one report, {result.status} in another"
                     )
-    ordered = sorted(columns.values(), key=lambda column: not column.spec)
+    ordered = sorted(columns.values(), key=lambda column: not column.is_runtime)
     for case in cases.values():
         case.results = {c.label: case.results[c.label] for c in ordered if c.label in case.results}
     platforms = dict.fromkeys(report.platform for report in reports if report.platform)
     date = max(report.date for report in reports)
-    return Report(sorted(cases.values(), key=case_order), ordered, date, "; ".join(platforms))
+    suites = in_order(suite for report in reports for suite in report.suites)
+    rank = {suite.name: index for index, suite in enumerate(suites)}
+    listed = sorted(cases.values(), key=lambda case: (rank[case.suite], case.name))
+    return Report(listed, ordered, date, "; ".join(platforms), suites=suites)
 
 
 def _place(column: Column, columns: dict[str, Column]) -> str:
@@ -47,7 +51,7 @@ def _place(column: Column, columns: dict[str, Column]) -> str:
     if (first.spec, first.versions) == (column.spec, column.versions):
         columns[column.label] = replace(first, ceiling=first.ceiling or column.ceiling)
         return column.label
-    if column.spec or first.spec:
+    if column.is_runtime or first.is_runtime:
         raise UsageError(
             f"conflict: the column {column.label!r} is {first.spec} ({versions([first])}) in one report and "
             f"{column.spec} ({versions([column])}) in another; label one run, as in --runtime old={column.spec}"

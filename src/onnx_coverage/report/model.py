@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
@@ -12,14 +12,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .. import files
-from ..errors import UsageError, unknown
+from ..errors import UsageError, require_known
 
 FORMAT = 1
 DEFAULT_DOMAIN = "ai.onnx"
 WHOLE_MODEL = "(model)"  # the `op` of a case that tests no single operator
-SUITES = ("node", "simple", "real", "extra", "matrix")
-FOLDER_SUITE = "cases"
-SHAPE_SCENARIOS = {"static_shape": "static shape", "dynamic_shapes": "dynamic_shapes"}
+
+ShapeKind = Literal["static_shape", "dynamic_shapes"]
+ColumnKind = Literal["runtime", ShapeKind]
+SHAPE_TITLES: dict[ShapeKind, str] = {"static_shape": "static shape", "dynamic_shapes": "dynamic_shapes"}
+
+# onnx's own; ours, in the same rates; ours, with a summary of their own; the user's. Reports list them in this order.
+SuiteKind = Literal["official", "added", "derived", "folders"]
 
 Status = Literal["pass", "mismatch", "unsupported", "error", "crash", "timeout", "skipped", "invalid"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -95,8 +99,25 @@ class CaseReport(Struct, omit_defaults=True, gc=False):
         return unexpanded(self.name) != self.name
 
 
-def case_order(case: CaseReport) -> tuple[int, str, str]:
-    return SUITES.index(case.suite) if case.suite in SUITES else len(SUITES), case.suite, case.name
+class Suite(Struct, frozen=True, omit_defaults=True):
+    """A named set of cases."""
+
+    name: str
+    kind: SuiteKind
+    title: str = ""  # the heading of a derived suite's summary
+
+    @property
+    def counts_in_rates(self) -> bool:
+        return self.kind != "derived"
+
+
+FOLDERS = Suite("cases", "folders")
+MATRIX = Suite("matrix", "derived", "Support matrix")
+
+
+def in_order(suites: Iterable[Suite]) -> list[Suite]:
+    """Each suite once, in the order of a report."""
+    return sorted(dict.fromkeys(suites), key=lambda suite: get_args(SuiteKind).index(suite.kind))
 
 
 class Shard(Struct, frozen=True):
@@ -113,10 +134,15 @@ class Column(Struct, frozen=True, omit_defaults=True):
 
     label: str
     title: str
-    spec: str = ""  # empty for a shape scenario
+    kind: ColumnKind
+    spec: str = ""  # how to name a runtime on the command line
     versions: dict[str, str] = {}
     platform: str = ""
     ceiling: int | None = None  # the default-domain opset from which the matrix found the runtime to refuse models
+
+    @property
+    def is_runtime(self) -> bool:
+        return self.kind == "runtime"
 
 
 class Report(Struct):
@@ -127,28 +153,33 @@ class Report(Struct):
     date: str = ""
     platform: str = ""
     shard: Shard | None = None
+    suites: list[Suite] = []
     format: int = FORMAT
 
     def __post_init__(self) -> None:
-        described = {column.label for column in self.columns}
+        """Describe the columns and suites that only the cases name, as format 1 allows."""
+        labels = {column.label for column in self.columns}
         for label in dict.fromkeys(label for case in self.cases for label in case.results):
-            if label not in described:
-                is_shape = label in SHAPE_SCENARIOS
-                self.columns.append(Column(label, SHAPE_SCENARIOS.get(label, label), "" if is_shape else label))
+            if label not in labels:
+                self.columns.append(_implied_column(label))
+        names = {suite.name for suite in self.suites}
+        used = dict.fromkeys(case.suite for case in self.cases)
+        self.suites = in_order([*self.suites, *(_implied_suite(name) for name in used if name not in names)])
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.cases)} cases: {', '.join(c.label for c in self.columns)}>"
 
     @property
     def runtimes(self) -> list[Column]:
-        return [column for column in self.columns if column.spec]
+        return [column for column in self.columns if column.is_runtime]
+
+    def suite_of(self, case: CaseReport) -> Suite:
+        return next(suite for suite in self.suites if suite.name == case.suite)
 
     def only(self, labels: Sequence[str]) -> "Report":
         """The report with just these columns."""
         known = {column.label: column for column in self.columns}
-        for label in labels:
-            if label not in known:
-                raise unknown("column", label, known)
+        require_known("column", labels, known)
         cases = [
             replace(case, results={label: case.results[label] for label in labels if label in case.results})
             for case in self.cases
@@ -158,7 +189,7 @@ class Report(Struct):
     def to_json(self) -> bytes:
         """Strict JSON with one case to a line, so that a baseline kept in git diffs cleanly."""
         encode = msgspec.json.encode
-        head = {"format": self.format, "date": self.date, "platform": self.platform, "shard": self.shard}
+        head = {field: getattr(self, field) for field in ("format", "date", "platform", "shard", "suites")}
         lines = [b"%s: %s" % (encode(key), encode(value)) for key, value in head.items() if value]
         for key, rows in ((b"columns", self.columns), (b"cases", self.cases)):
             lines.append(b'"%s": [\n%s\n]' % (key, b",\n".join(map(encode, rows))))
@@ -177,6 +208,7 @@ class Report(Struct):
             if not isinstance(version, int) or version < 1:
                 raise ValueError('it has no "format" number')
             if version <= FORMAT:
+                _state_column_kinds(data.get("columns"))
                 report = msgspec.convert(data, cls)
                 if len({case.id for case in report.cases}) < len(report.cases):
                     raise ValueError("it lists a case twice")
@@ -189,3 +221,34 @@ class Report(Struct):
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise UsageError(f"{path} is cut short or is not a report: {error}") from error
         raise UsageError(f"{path} has format {version}, newer than format {FORMAT}; upgrade onnx-coverage")
+
+
+# What a report of format 1 means where it does not say.
+
+
+def _implied_column(label: str) -> Column:
+    for kind, title in SHAPE_TITLES.items():
+        if label == kind:
+            return Column(label, title, kind)
+    return Column(label, label, "runtime", label)
+
+
+def _implied_suite(name: str) -> Suite:
+    if name in ("node", "simple", "real"):
+        return Suite(name, "official")
+    return {FOLDERS.name: FOLDERS, MATRIX.name: MATRIX}.get(name, Suite(name, "added"))
+
+
+def _state_column_kinds(columns: object) -> None:
+    """A column without a kind is a runtime if it has a SPEC. Otherwise its label starts with its scenario's."""
+    if not isinstance(columns, list):
+        return
+    for column in columns:
+        if not isinstance(column, dict) or "kind" in column:
+            continue
+        if column.get("spec"):
+            column["kind"] = "runtime"
+        elif str(column.get("label")).startswith("dynamic_shapes"):
+            column["kind"] = "dynamic_shapes"
+        else:
+            column["kind"] = "static_shape"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result
+from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result, Suite
 
 K = TypeVar("K")
 
@@ -61,18 +61,21 @@ def tally(cases: Sequence[CaseReport], label: str) -> Tally:
     return Tally(ordered, len(cases), sum(1 for result in results if result and result.exact))
 
 
-def suite_cases(report: Report) -> list[CaseReport]:
-    """The cases behind the pass rates: all but the matrix's, which have their own summary."""
-    return [case for case in report.cases if case.suite != "matrix"]
-
-
-def matrix_cases(report: Report) -> list[CaseReport]:
-    return [case for case in report.cases if case.suite == "matrix"]
-
-
 def rated_cases(report: Report) -> list[CaseReport]:
-    """The cases behind a single figure, such as a badge's: the matrix only when there is nothing else."""
-    return suite_cases(report) or report.cases
+    """The cases behind the pass rates: all but those of derived suites."""
+    names = {suite.name for suite in report.suites if suite.counts_in_rates}
+    return [case for case in report.cases if case.suite in names]
+
+
+def derived_suites(report: Report) -> dict[Suite, list[CaseReport]]:
+    """The suites that have a summary of their own, with their cases."""
+    cases = by_suite(report.cases)
+    return {suite: cases[suite.name] for suite in report.suites if not suite.counts_in_rates and suite.name in cases}
+
+
+def headline_cases(report: Report) -> list[CaseReport]:
+    """The cases behind a single figure, such as a badge's: derived ones only when there is nothing else."""
+    return rated_cases(report) or report.cases
 
 
 def grouped(cases: Iterable[CaseReport], key: Callable[[CaseReport], K]) -> dict[K, list[CaseReport]]:
@@ -100,7 +103,7 @@ def rate_rows(cases: Sequence[CaseReport], columns: Iterable[Column]) -> list[li
     rows: list[list[object]] = []
     for column in columns:
         counted = tally(cases, column.label)
-        rest = [] if column.spec else [f"{counted.exact} exact"]
+        rest = [] if column.is_runtime else [f"{counted.exact} exact"]
         rest += [f"{number} {status}" for status, number in counted.counts.items() if status != "pass"]
         rows.append([column.title, counted.passed, counted.total, counted.rate, ", ".join(rest)])
     return rows
@@ -115,7 +118,7 @@ def cause_of(case: CaseReport, column: Column) -> str:
     result = case.results.get(column.label)
     if result is None or result.passed or shown_status(case, column.label) == UNKNOWN:
         return ""
-    if column.spec and result.status == "mismatch":
+    if column.is_runtime and result.status == "mismatch":
         return f"{case.op} gives {result.cause or 'wrong results'}"
     return result.cause or result.reason or result.status
 
@@ -137,8 +140,10 @@ def versions(columns: Iterable[Column]) -> str:
 def measured(report: Report) -> str:
     """The day, not the time: rebuilding a project whose runtime is never cached must give the same page."""
     parts = [f"Measured on {report.date[:10] or 'an unknown date'}"]
-    parts += [f"with {found}" for found in [versions(report.columns)] if found]
-    parts += [f"({report.platform})"] * bool(report.platform)
+    if packages := versions(report.columns):
+        parts.append(f"with {packages}")
+    if report.platform:
+        parts.append(f"({report.platform})")
     shard = f" This is only shard {report.shard.index} of {report.shard.count}." if report.shard else ""
     return f"{' '.join(parts)}.{shard}"
 
@@ -149,7 +154,7 @@ def verdict_text(result: Result | None, column: Column) -> str:
         return NOT_MEASURED
     if result.status in ("crash", "timeout", "invalid"):
         return result.status
-    if not column.spec:
+    if not column.is_runtime:
         words = {"pass": "yes" if result.exact else "yes (partial)", "mismatch": "wrong", "error": "no"}
         return words.get(result.status, result.status)
     if result.status not in ("pass", "mismatch"):

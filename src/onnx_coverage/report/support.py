@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .model import DEFAULT_DOMAIN, CaseReport, Report
-from .summary import grouped, matrix_cases, shown_status
+from .summary import grouped, shown_status
 
 _TYPE_ORDER = (
     *("float", "float16", "bfloat16", "double", "int8", "int16", "int32", "int64"),
@@ -31,7 +31,8 @@ def opset_range(first: int, last: int) -> str:
 
 class Support:
     def __init__(self, report: Report) -> None:
-        self.operators = dict(sorted(grouped(matrix_cases(report), lambda case: (case.domain, case.op)).items()))
+        self.cells = [case for case in report.cases if case.cell]
+        self.operators = dict(sorted(grouped(self.cells, lambda case: (case.domain, case.op)).items()))
         self._ceilings = {column.label: column.ceiling for column in report.runtimes}
 
     def ceiling(self, domain: str, label: str) -> int | None:

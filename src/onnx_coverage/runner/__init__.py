@@ -1,1 +1,1 @@
-"""From settings to a report: planning, worker processes and the cache."""
+"""Selects cases, and measures them in worker processes. `measure.measure` is the way in."""

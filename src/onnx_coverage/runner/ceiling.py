@@ -7,19 +7,19 @@ stops at some opset would be credited with the later ones, so one passing cell i
 from collections.abc import Sequence
 
 from ..report.model import DEFAULT_DOMAIN
-from ..settings import RuntimeSpec
-from .pool import Died, Pool
-from .session import Selected, Session
+from .calls import Died, call
+from .grading import Planned
+from .selection import Selected
+from .workers import Workers, tasks
 
 
-def find_ceiling(
-    session: Session, pool: Pool, selected: Sequence[Selected], spec: RuntimeSpec, identity: str | None
-) -> int | None:
-    """None if no opset is refused, or no cell passes. `identity` is the runtime's key in the cache, if any."""
+def find_ceiling(workers: Workers, selected: Sequence[Selected], planned: Planned) -> int | None:
+    """None if no opset is refused, or no cell passes."""
+    scenario, identity, pool = planned
     passing = [
         (case.cell.until, -case.opset, case.name, group)
         for group, case, _ in selected
-        if case.cell and case.opset and case.domain == DEFAULT_DOMAIN and case.results[spec.label].passed
+        if case.cell and case.opset and case.domain == DEFAULT_DOMAIN and case.results[scenario.label].passed
     ]
     if not passing:
         return None
@@ -27,13 +27,14 @@ def find_ceiling(
     ceiling = None
     for opset in range(last, -negated_first, -1):
         key = f"restamped {group.key} {name} {opset} {identity}"
-        works = session.cache.get(key, bool)
+        works = workers.cache.get(key, bool)
         if works is None:
-            call = "runner.tasks:works_at", (str(session.cache.folder), group, name, spec, opset)
-            works = pool.call(call, session.settings.timeout, ("runner.tasks:prepare", ((spec,),)))
-            if identity and not isinstance(works, Died):
-                session.cache.put({key: works})
-        if works is True:
+            attempt = call(tasks.passes_at, workers.cache_folder, group, name, scenario, opset)
+            answer = pool.call(attempt, workers.settings.timeout, call(tasks.start, (scenario,)))
+            works = answer is True
+            if identity and not isinstance(answer, Died):
+                workers.cache.put({key: works})
+        if works:
             break
         ceiling = opset
     return ceiling

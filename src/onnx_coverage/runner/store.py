@@ -1,62 +1,56 @@
-"""Gets a group's cases, from the cache where it has them. Unlike the planner, this imports onnx."""
+"""Gets a group's cases, from the cache where it has them. Unlike the selection, this imports onnx."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from functools import lru_cache, partial
-from importlib import import_module
 from pathlib import Path
 
+from ..cache import Cache
 from ..cases.case import Case, Packed
-from ..cases.catalog import Entry, Group
+from ..cases.suites import Entry, Group, load_source
 from ..errors import UsageError
-from .cache import Cache
-from .fingerprint import case_digest
+from ..fingerprint import case_digest
 
 
 class Store:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         # A worker's calls come in runs: all of a group's cases, and each case under every scenario.
-        self._packed = lru_cache(maxsize=4)(self._pack)
+        self._recent: Callable[[Group], dict[str, Packed]] = lru_cache(maxsize=4)(lambda group: {})
         self.case = lru_cache(maxsize=1)(self._case)
 
-    def entries(self, group: Group) -> list[Entry]:
+    def entries(self, group: Group, names: Collection[str] | None) -> dict[str, Entry]:
+        """The entries of at least the named cases, or of all for None."""
         if group.path:
-            return [self.case(group, group.name).describe(group.suite)]
-        return [packed.entry for packed in self._packed(group).values()]
+            return {group.name: self.case(group, group.name).describe(group.suite)}
+        return {name: packed.entry for name, packed in self._packed(group, names).items()}
 
     def reader(self, group: Group, name: str) -> Callable[[], Case]:
         """A function that gives the case, and needs the cache no more."""
-        return partial(_read, group) if group.path else self._packed(group)[name].unpack
+        return partial(_read, group) if group.path else self._packed(group, [name])[name].unpack
 
     def _case(self, group: Group, name: str) -> Case:
         self.case.cache_clear()  # free the last case before reading the next
         return self.reader(group, name)()
 
-    def _seeds(self, group: Group) -> list[Case]:
-        """The cases of a matrix group's operator."""
-        return [
-            self.reader(part, entry.case.name)()
-            for part in group.seeds
-            for entry in self.entries(part)
-            if f"{entry.case.domain}.{entry.case.op}" == group.name and not entry.case.expanded
-        ]
+    def _packed(self, group: Group, names: Collection[str] | None) -> dict[str, Packed]:
+        packed = self._recent(group)
 
-    def _pack(self, group: Group) -> dict[str, Packed]:
+        def is_complete() -> bool:
+            return bool(packed) and all(name in packed for name in names or ())
+
         key = f"cases {group.key}"
-        packed = self._cache.get(key, dict[str, Packed])
-        if packed is None:
-            packed = {case.name: Packed.of(case, group.suite) for case in _generate(group, self._seeds(group))}
+        if not is_complete():
+            packed |= self._cache.get(key, dict[str, Packed]) or {}
+        if not is_complete():
+            missing = None if names is None else set(names) - packed.keys()
+            for case in load_source(group.source).build(group, missing):
+                packed[case.name] = Packed.of(case, group.suite)
             self._cache.put({key: packed})
         return packed
 
 
-def _generate(group: Group, seeds: list[Case]) -> Iterator[Case]:
-    cases: Iterator[Case] = import_module(f"..cases.{group.source}", __package__).generate(group, seeds)
-    return cases
-
-
 def _read(group: Group) -> Case:
-    case = next(_generate(group, []))
+    [case] = load_source(group.source).build(group, None)
     if group.content and group.content != case_digest(group.path):
         # Its results would be filed under content that they were not measured on.
         raise UsageError(f"{group.path} changed during the run; run again")

@@ -1,62 +1,40 @@
-"""What the planner asks of workers."""
+"""What measuring asks of workers. `cache` is the folder of the cache."""
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 
-import onnx
 from msgspec.structs import replace
 
-from .. import files
-from ..cases.catalog import Entry, Group
-from ..cases.folders import case_files
+from ..cases.suites import Entry, Group, Listing, load_source
 from ..graphs.stamp import stamped
-from ..report.model import Result, Tolerance
-from ..runtimes.opening import open_runtime
-from ..scenarios import execution, shapes
-from ..scripts.case import to_python
-from ..settings import RuntimeSpec
+from ..report.model import Column, Result, Tolerance
+from ..scenarios.protocol import Scenario
 from .store import store_at
 
 
-def prepare(specs: Sequence[RuntimeSpec] = ()) -> None:
-    for spec in specs:
-        open_runtime(spec)
+def start(scenarios: Sequence[Scenario]) -> list[Column]:
+    return [scenario.start() for scenario in scenarios]
 
 
-def identify(scenario: RuntimeSpec | str) -> tuple[str, dict[str, str]]:
-    """A column's device and versions."""
-    if isinstance(scenario, str):
-        return "", {"onnx": onnx.__version__}
-    runtime = open_runtime(scenario)
-    return runtime.device, runtime.versions() | {"onnx": onnx.__version__}
+def list_groups(suite: str, source: str) -> list[Listing]:
+    return list(load_source(source).list_groups(suite))
 
 
-def describe(cache: str, group: Group) -> list[Entry]:
-    return store_at(cache).entries(group)
+def describe(cache: str, group: Group, names: list[str] | None) -> dict[str, Entry]:
+    return store_at(cache).entries(group, names)
 
 
-def measure(cache: str, group: Group, name: str, scenario: RuntimeSpec | str, tolerance: Tolerance) -> Result:
+def grade(cache: str, group: Group, name: str, scenario: Scenario, tolerance: Tolerance) -> Result:
     case = store_at(cache).case(group, name)
     if case.problem:  # it was readable when it was listed
         return Result("invalid", reason=case.describe(group.suite).problem)
-    if isinstance(scenario, str):
-        return shapes.grade(case, dynamic=scenario == "dynamic_shapes")
-    result = execution.execute(open_runtime(scenario), case, tolerance)
+    result = scenario.grade(case, tolerance)
     # Thousands of the matrix's cells are refusals, whose reason says all that their message does.
     return replace(result, message="") if case.cell and result.status == "unsupported" else result
 
 
-def works_at(cache: str, group: Group, name: str, spec: RuntimeSpec, opset: int) -> bool:
+def passes_at(cache: str, group: Group, name: str, scenario: Scenario, opset: int) -> bool:
     """Whether a matrix case passes when stamped with a later opset that selects the same version."""
     case = store_at(cache).case(group, name)
     case = dataclasses.replace(case, model=stamped(case.model.graph, {"": opset}))
-    return execution.execute(open_runtime(spec), case, case.tolerance).passed
-
-
-def write_case(cache: str, group: Group, name: str, folder: Path) -> None:
-    files.publish(folder, case_files(store_at(cache).case(group, name)))
-
-
-def script(cache: str, group: Group, name: str) -> str:
-    return to_python(store_at(cache).case(group, name))
+    return scenario.grade(case, case.tolerance).passed

@@ -8,18 +8,10 @@ import sys
 import threading
 import traceback
 import warnings
-from functools import cache
-from importlib import import_module
 from typing import Any, BinaryIO
 
 from ..errors import UsageError
-from .pool import Died
-
-
-@cache
-def _resolve(name: str) -> Any:
-    module, _, function = name.partition(":")
-    return getattr(import_module(f"..{module}", __package__), function)
+from .calls import Call, Died, Reply
 
 
 def _receive(requests: BinaryIO, batches: "queue.SimpleQueue[Any]") -> None:
@@ -45,16 +37,19 @@ def main() -> None:
     batches: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests, batches), daemon=True).start()
     while True:
-        for name, arguments in batches.get():
-            try:
-                answer = True, _resolve(name)(*arguments)
-            except UsageError as error:
-                answer = False, UsageError(str(error))
-            except MemoryError:
-                answer = True, Died("crash", "it ran out of memory")
-            except OSError as error:
-                answer = False, UsageError(f"a worker cannot use its files: {error}")
-            except Exception:  # our own fault: never to be mistaken for a verdict
-                answer = (False, RuntimeError(f"{name}{arguments} failed in a worker:\n{traceback.format_exc()}"))
-            answers.write(pickle.dumps(answer))
+        for call in batches.get():
+            answers.write(pickle.dumps(_answer(call)))
             answers.flush()
+
+
+def _answer(call: Call[object]) -> Reply:
+    try:
+        return Reply(call.run())
+    except UsageError as error:
+        return Reply(error=UsageError(str(error)))
+    except MemoryError:
+        return Reply(Died("crash", "it ran out of memory"))
+    except OSError as error:
+        return Reply(error=UsageError(f"a worker cannot use its files: {error}"))
+    except Exception:  # our own fault: never to be mistaken for a verdict
+        return Reply(error=RuntimeError(f"{call} failed in a worker:\n{traceback.format_exc()}"))

@@ -1,1 +1,1 @@
-"""One adapter to a module, each registered in `settings.ADAPTERS`. They are imported only in workers."""
+"""A folder for each runtime: its import-light `DESCRIPTION`, and its adapter, which only workers import."""

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..cases.case import Case, DataSet
 from ..errors import root_cause
-from ..graphs.randomness import random_outputs
+from ..oracle.randomness import random_outputs
 from ..report.model import Result, Tolerance
-from ..runtimes.base import CannotStartError, Model, Runtime, VerdictError
+from ..runtimes.base import CannotStartError, Runtime, VerdictError
+from ..runtimes.model import Model
 from ..text import one_line
 from ..values.compare import Difference, combine, compare_outputs
 from ..values.types import map_arrays
@@ -33,15 +34,15 @@ def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> It
     Use each before asking for the next: it may borrow the inputs' memory, as onnxruntime 1.24's sequences do.
     """
     model = Model(case.model, case.model_file if case.by_path else None)
-    sessions = {}
+    loaded = {}
     try:
         for data in data_sets:
             fed = tuple(data.inputs)
-            if fed not in sessions:
-                sessions[fed] = runtime.load(model, fed)
+            if fed not in loaded:
+                loaded[fed] = runtime.load(model, fed)
             # Copies: a runtime that writes to its inputs must not change the case.
             inputs = map_arrays(np.array, data.inputs)
-            yield sessions[fed](inputs)
+            yield loaded[fed](inputs)
     except CannotStartError:
         raise
     except VerdictError as error:

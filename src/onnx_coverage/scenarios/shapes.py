@@ -39,7 +39,7 @@ def grade(case: Case, dynamic: bool) -> Result:
     for data in case.data_sets:
         symbols = _bind_symbols(inferred, data.inputs)
         for output, real in zip(inferred.output, data.outputs, strict=True):
-            findings = set(_hold(output.type, real, symbols))
+            findings = set(_findings(output.type, real, symbols))
             if findings - {UNKNOWN}:
                 return _contradiction(case, data, inferred, output.name, real, symbols)
             if findings:
@@ -78,22 +78,22 @@ def _bind_symbols(graph: GraphProto, inputs: Mapping[str, Value]) -> dict[str, i
     return {symbol: found.pop() for symbol, found in sizes.items() if symbol and len(found) == 1}
 
 
-def _hold(inferred: TypeProto, real: Value, symbols: Mapping[str, int]) -> Iterator[str]:
+def _findings(inferred: TypeProto, real: Value, symbols: Mapping[str, int]) -> Iterator[str]:
     """UNKNOWN for each thing that inference left open, and a phrase for each that it got wrong."""
     kind = kind_of(inferred)
     if not kind:
         yield UNKNOWN
     elif kind == "optional":
         if real is not None:
-            yield from _hold(inner_type(inferred), real, symbols)
+            yield from _findings(inner_type(inferred), real, symbols)
     elif kind == "sequence" and isinstance(real, list):
         for item in real:
-            yield from _hold(inner_type(inferred), item, symbols)
+            yield from _findings(inner_type(inferred), item, symbols)
     elif kind == "map" and isinstance(real, dict):
         for key, item in real.items():
             if isinstance(key, str) != (inferred.map_type.key_type == TensorProto.STRING):
                 yield "the wrong key type"
-            yield from _hold(inner_type(inferred), item, symbols)
+            yield from _findings(inner_type(inferred), item, symbols)
     elif kind == "tensor" and isinstance(real, np.ndarray):
         tensor = inferred.tensor_type
         if ELEMENT_NAMES.get(tensor.elem_type) != element_name(real.dtype):
@@ -129,7 +129,7 @@ def _contradiction(
     values = (_inner_values(case, data) if len(nodes) > 1 else {}) | {name: real}
     for node in nodes or [NodeProto(op_type="The graph", output=[name])]:
         for output in node.output:
-            findings = _hold(types[output], values[output], symbols) if output in values and output in types else ()
+            findings = _findings(types[output], values[output], symbols) if output in values and output in types else ()
             if wrong := [finding for finding in findings if finding != UNKNOWN]:
                 shapes = _beside(output, types[output], values[output])
                 where = f"{node.op_type} node {node.name!r}" if node.name else node_label(node)
@@ -140,7 +140,7 @@ def _contradiction(
 
 
 def _inner_values(case: Case, data: DataSet) -> dict[str, Value]:
-    from ..graphs.evaluator import ReferenceEvaluator  # slow to load, and rarely needed
+    from ..oracle.evaluator import ReferenceEvaluator  # slow to load, and rarely needed
 
     size = case.model.ByteSize() + sum(array.nbytes for array in arrays_in(data.inputs))
     if case.by_path or size > _TRACE_LIMIT:

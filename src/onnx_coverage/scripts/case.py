@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from ..cases.case import Case
 from ..errors import UsageError
-from ..graphs.randomness import random_outputs
 from ..graphs.walk import positional
+from ..oracle.randomness import random_outputs
 from ..runtimes.base import VerdictError
-from ..runtimes.ort_route import Route, plain, route
+from ..runtimes.onnxruntime.route import Route, plain, route
 from ..values.types import type_text
 from .source import call, source
 
@@ -67,7 +67,11 @@ def to_python(case: Case) -> str:
     overrides = model.ir_version < 4 and any(positional(model, data.inputs) is not model for data in case.data_sets)
     steps = [step for index in range(len(case.data_sets)) for step in _data_set(case, index, overrides)]
     used = [name for name in ("to_ort_value", "from_ort_value") if any(f"{name}(" in step for step in steps)]
-    functions = [*_borrowed("runtimes/ort_values.py", *used), *_borrowed("values/compare.py", "excess"), _CHECK]
+    functions = [
+        *_borrowed("runtimes/onnxruntime/ort_values.py", *used),
+        *_borrowed("values/compare.py", "excess"),
+        _CHECK,
+    ]
     body = "\n\n".join(
         [
             f"model = {source(case.model)}",
@@ -107,8 +111,8 @@ def _data_set(case: Case, index: int, overrides: bool) -> list[str]:
     else:
         got = f"session.run(None, inputs{f' | {changed}' if feeds or maps else ''})"
     random = random_outputs(model, data.inputs)
-    checks = [
-        f"check({name!r}, expected[{k}], got[{k}]{', random=True' * (name in random)})"
-        for k, name in enumerate(case.output_names)
-    ]
+    checks = []
+    for position, name in enumerate(case.output_names):
+        flag = ", random=True" if name in random else ""
+        checks.append(f"check({name!r}, expected[{position}], got[{position}]{flag})")
     return [*steps, "\n".join([f"got = {got}", *checks])]

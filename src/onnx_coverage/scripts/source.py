@@ -49,7 +49,8 @@ def source(value: Value) -> str:
     if hasattr(value, "ListFields"):
         return _with_helpers(value) or _fields(value)
     if isinstance(value, float) and not math.isfinite(value):
-        return f"{'-' * (math.copysign(1, value) < 0)}np.{'nan' if math.isnan(value) else 'inf'}"
+        sign = "-" if math.copysign(1, value) < 0 else ""
+        return f"{sign}np.nan" if math.isnan(value) else f"{sign}np.inf"
     if isinstance(value, bytes) and len(value) > _LITERAL_LIMIT:
         return _packed(value)
     return repr(value)

@@ -13,14 +13,12 @@ from sphinx.util import logging
 
 from ..errors import UsageError
 from ..files import slug
+from ..fingerprint import own_source
 from ..report.merge import load_merged
 from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Report
 from ..report.summary import grouped
 from ..report.support import Support
-from ..runner.fingerprint import own_source
-from ..runner.measure import measure, unreadable
-from ..runner.progress import Progress
-from ..runner.session import Session
+from ..runner.measure import measure
 from ..settings import Settings, listed
 from ..text import one_line
 from .trend import Trend, trend
@@ -132,8 +130,7 @@ class Sources:
     def load(self) -> Content:
         if self.reports:
             return Content(load_merged(self.reports), self.history)
-        with Session(self.settings, Progress(lambda line: logger.info("onnx-coverage: %s", line))) as session:
-            report = measure(session)
-        for warning in unreadable(report):
+        measurement = measure(self.settings, log=lambda line: logger.info("onnx-coverage: %s", line))
+        for warning in measurement.warnings():
             logger.warning("%s", warning, type="onnx_coverage", subtype="invalid")
-        return Content(report, self.history)
+        return Content(measurement.report, self.history)

@@ -43,7 +43,8 @@ class PartDirective(SphinxDirective):
             columns = columns or RUNTIMES
         parts = domain_of(self.env).parts.setdefault(docname, [])
         # Unique across documents, since singlehtml puts them all on one page.
-        anchor = nodes.make_id(f"oc-{docname}-{kind}-{sum(other == kind for other, _, _ in parts) or ''}")
+        earlier = sum(other == kind for other, _, _ in parts)
+        anchor = nodes.make_id(f"oc-{docname}-{kind}-{earlier or ''}")
         parts.append((kind, columns, anchor))
         node = part(kind=kind, columns=columns, anchor=anchor, docname=docname)
         self.set_source_info(node)

@@ -107,7 +107,7 @@ class OnnxDomain(Domain):
         """An operator that left the report must not keep a page with its old verdicts."""
         folder = Path(builder.outdir, PAGES_FOLDER)
         current = {operator.page for operator in self.operators} | builder.env.found_docs
-        for entry in folder.iterdir() if folder.is_dir() else ():
+        for entry in folder.glob("*"):
             page = entry / "index.html" if entry.is_dir() else entry
             name = f"{PAGES_FOLDER}/{entry.name.removesuffix('.html')}"
             if name not in current and page.is_file() and b'class="oc oc-operator"' in page.read_bytes():

@@ -35,7 +35,7 @@ def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
     """The columns, with those of one kind that say the same of a case together."""
     groups: dict[object, list[Column]] = {}
     for column in columns:
-        groups.setdefault((bool(column.spec), case.results.get(column.label)), []).append(column)
+        groups.setdefault((column.is_runtime, case.results.get(column.label)), []).append(column)
     return list(groups.values())
 
 
@@ -83,7 +83,7 @@ class Renderer:
 
     def part(self, kind: str, view: Report, links: Links, anchor: str, tables: tuple[str, str] | None) -> str:
         # With only a matrix to show, the tables list its cases.
-        cases = summary.rated_cases(view)
+        cases = summary.headline_cases(view)
         body = self._render(
             kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables)
         )

@@ -20,7 +20,8 @@ def is_html(builder: Builder) -> bool:
 
 
 def case_anchor(case: CaseReport) -> str:
-    return slug(case.name if case.suite != "cases" else f"cases-{case.name}")
+    """A user's folder may have the name of a built-in case."""
+    return slug(f"{case.suite}-{case.name}" if case.folder else case.name)
 
 
 class Links:

@@ -54,7 +54,7 @@ def _breakdown(first: str, groups: dict[str, list[CaseReport]], columns: Sequenc
 
 
 def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
-    cases = summary.rated_cases(report)
+    cases = summary.headline_cases(report)
     yield _rates(cases, report.columns)
     yield _paragraph(summary.measured(report))
     if len(suites := summary.by_suite(cases)) > 1:
@@ -62,7 +62,7 @@ def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
 
 
 def _titled_domains(report: Report) -> dict[str, list[CaseReport]]:
-    domains = summary.by_domain(summary.rated_cases(report))
+    domains = summary.by_domain(summary.headline_cases(report))
     return {summary.domain_title(domain): cases for domain, cases in domains.items()}
 
 
@@ -85,7 +85,7 @@ def _tables(report: Report, content: Content) -> Iterator[nodes.Node]:
 
 def _causes(report: Report, content: Content) -> Iterator[nodes.Node]:
     for column in report.columns:
-        found = summary.causes(summary.rated_cases(report), column)
+        found = summary.causes(summary.headline_cases(report), column)
         yield nodes.rubric(text=one_line(column.title))
         lines = [f"{count(len(cause.cases), 'case')}: {cause.text}" for cause in found]
         yield _bullets(lines) if lines else _paragraph("No case fails.")
@@ -107,7 +107,7 @@ def _support(report: Report, content: Content) -> Iterator[nodes.Node]:
             for parameter, types in parameters.items()
         )
 
-    yield _rates(summary.matrix_cases(report), report.runtimes)
+    yield _rates(content.support.cells, report.runtimes)
     rows = (
         [op, column.title, working(domain, op, column.label) or "none"]
         for domain, op in content.support.operators
@@ -123,7 +123,7 @@ def _history(report: Report, content: Content) -> Iterator[nodes.Node]:
         return
     rows = ([date, *(tallies[run] or "" for _, tallies in trend.series)] for run, date in enumerate(trend.dates))
     yield _table(["Date", *(column.title for column in report.columns)], rows)
-    for heading, lines in trend.changes.sections().items():
+    for heading, lines, _ in trend.changes.sections():
         yield nodes.rubric(text=heading)
         yield _bullets(lines)
 

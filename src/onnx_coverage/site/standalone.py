@@ -13,7 +13,6 @@ from sphinx.util.docutils import docutils_namespace
 from .. import files
 from ..errors import UsageError
 from ..report.merge import load_merged
-from ..report.summary import matrix_cases
 from .links import STATIC
 
 _CONF = {
@@ -41,7 +40,9 @@ def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -
     if target.exists() and not target.is_dir():
         raise UsageError(f"{target} is not a folder")
     files.require_writable(target / "index.html")
-    pages = {"support": _page("Support matrix", "onnx-coverage-support")} if matrix_cases(report) else {}
+    pages = {}
+    if any(case.cell for case in report.cases):
+        pages["support"] = _page("Support matrix", "onnx-coverage-support")
     pages["operators"] = _page("Operators", "onnx-coverage-operators")
     contents = "\n.. toctree::\n   :hidden:\n\n" + "".join(f"   {name}\n" for name in ("Coverage <self>", *pages))
     pages["index"] = _page("ONNX coverage", "onnx-coverage") + contents

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..report.diff import Diff, diff
 from ..report.model import Column, Report
-from ..report.summary import Tally, rated_cases, tally
+from ..report.summary import Tally, headline_cases, tally
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 690, 12, 192
 
@@ -35,7 +35,7 @@ def trend(history: Sequence[Report], current: Report, hidden: Sequence[str]) -> 
         return None
     runs = [*history, current]
     series = [
-        (column, [tally(rated_cases(run), column.label) if _has(run, column.label) else None for run in runs])
+        (column, [tally(headline_cases(run), column.label) if _has(run, column.label) else None for run in runs])
         for column in current.columns
     ]
     last = history[-1].only([column.label for column in history[-1].columns if column.label not in hidden])

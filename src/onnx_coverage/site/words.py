@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from ..report.model import FOLDER_SUITE, CaseReport, Column, Report
+from ..report.model import CaseReport, Column, Report
 from ..report.support import Support
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
@@ -26,19 +26,20 @@ STATUS_MEANINGS = {
     "error": "it raised anything else",
     "crash": "the process died, or passed its memory limit",
     "timeout": "it ran too long",
-    "skipped": "the binding or this machine cannot put the question",
+    "skipped": "the runtime's Python API cannot take or return this value, or this machine lacks something",
     "invalid": "the case itself is unreadable or has no data",
 }
 
 
 def scenario_meanings(report: Report) -> list[tuple[str, str]]:
-    runtimes = ", ".join(column.title for column in report.runtimes)
-    shapes = [(c.title, SCENARIOS.get(c.label.partition(" ")[0], "")) for c in report.columns if not c.spec]
-    return [(runtimes, SCENARIOS["runtime"])] * bool(runtimes) + shapes
+    meanings = []
+    if report.runtimes:
+        meanings.append((", ".join(column.title for column in report.runtimes), SCENARIOS["runtime"]))
+    return meanings + [(column.title, SCENARIOS[column.kind]) for column in report.columns if not column.is_runtime]
 
 
 def heading(column: Column) -> str:
-    return f"discrepancies ({column.title})" if column.spec else column.title
+    return f"discrepancies ({column.title})" if column.is_runtime else column.title
 
 
 def remark(case: CaseReport, column: Column, support: Support) -> str:
@@ -58,11 +59,12 @@ def loosened_count(cases: Iterable[CaseReport]) -> int:
     return sum(any(result.loosened for result in case.results.values()) for case in cases)
 
 
-def command(case: CaseReport, runtimes: Sequence[Column]) -> str:
+def command(case: CaseReport, report: Report) -> str:
     """A shell command that measures the case again: on the runtimes that fail it, or else on the first."""
-    runtimes = [c for c in runtimes if c.label in case.results and not case.results[c.label].passed] or runtimes[:1]
+    failing = [c for c in report.runtimes if c.label in case.results and not case.results[c.label].passed]
+    runtimes = failing or report.runtimes[:1]
     words = ["onnx-coverage", "run"]
-    if case.suite == FOLDER_SUITE:
+    if report.suite_of(case).kind == "folders":
         words.append(f"--cases={case.folder or case.name}")
     else:
         words += ["--suite", case.suite, "-k", f"^{re.escape(case.name)}$"]

@@ -60,7 +60,7 @@ def from_message(message: Any, type_: TypeProto, read: Callable[[TensorProto], A
 def to_message(value: Value, type_: TypeProto) -> Any:
     kind = _kind(type_)
     if kind == "tensor":
-        return value if isinstance(value, TensorProto) else numpy_helper.from_array(np.asarray(value))
+        return numpy_helper.from_array(np.asarray(value))
     inner = inner_type(type_)
     if kind == "map":
         values = to_message(list(value.values()), TypeProto(sequence_type={"elem_type": inner}))

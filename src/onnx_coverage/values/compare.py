@@ -88,8 +88,10 @@ def _compare(where: str, expected: Value, got: Value, tolerance: Tolerance | Non
             yield other("type")
         elif expected.shape != got.shape:
             yield other("shape")
+        elif tolerance is None:
+            yield Difference(None)
         else:
-            yield (_compare_tensors(where, expected, np.asarray(got), tolerance) if tolerance else Difference(None))
+            yield _compare_tensors(where, expected, np.asarray(got), tolerance)
     elif expected is not None or got is not None:
         yield other("kind")
 

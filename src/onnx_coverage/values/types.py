@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, TypeProto, helper
 
+from ..text import first_few
+
 Array: TypeAlias = NDArray[Any]
 # An array, a list of values, a dict of values, or None for an empty optional.
 Value: TypeAlias = Any
@@ -87,7 +89,7 @@ def value_text(value: Value) -> str:
     if isinstance(value, np.ndarray | np.generic):
         return f"{element_name(value.dtype)}[{','.join(map(str, value.shape))}]"
     if isinstance(value, list | tuple):
-        return f"seq({', '.join([*map(value_text, value[:4]), *['…'] * (len(value) > 4)])})"
+        return f"seq({first_few([value_text(item) for item in value[:5]], 4)})"
     if isinstance(value, dict):
         return f"map of {len(value)}"
     return "nothing" if value is None else f"a Python {type(value).__name__}"

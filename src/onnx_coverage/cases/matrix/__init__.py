@@ -1,7 +1,7 @@
 """The matrix suite: a case for each operator, schema version, type parameter and element type."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from onnx.defs import OpSchema
 
 from ...graphs.walk import allowed_types
 from ...report.model import DEFAULT_DOMAIN, Cell
-from ..case import Case
-from ..catalog import Group
-from ..extra import read_cases
+from .. import extra
+from ..case import Case, operator_under_test
+from ..official import node_cases_of
+from ..suites import Group, Listing
 from .derive import Derivation
 from .seed import Seed
 
@@ -27,32 +28,38 @@ def _schemas() -> dict[str, list[OpSchema]]:
 
 
 @cache
-def _own_seeds() -> list[Case]:
-    return list(read_cases(Path(__file__).with_name("seeds.toml")))
+def _own_cases() -> list[Case]:
+    return [*extra.read_cases(Path(__file__).with_name("seeds.toml")), *extra.read_cases(extra.CASES)]
 
 
 def _cells(versions: list[OpSchema]) -> Iterator[tuple[str, OpSchema, Cell]]:
     """The name, schema and place of each cell of an operator."""
     newest = onnx.defs.C.schema_version_map()[versions[0].domain][1]
     for schema, until in zip(versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True):
-        for parameter, elements in () if schema.deprecated else allowed_types(schema).items():
+        if schema.deprecated:
+            continue
+        for parameter, elements in allowed_types(schema).items():
             for element in sorted(elements):
                 name = f"{schema.name}_v{schema.since_version}_{parameter}_{element}"
                 yield name, schema, Cell(schema.since_version, until, parameter, element)
 
 
-def operators() -> list[tuple[str, list[str]]]:
-    """Each operator with the names of its cells, the most first, so that the workers finish together."""
-    named = [(operator, [name for name, _, _ in _cells(versions)]) for operator, versions in _schemas().items()]
-    return sorted(named, key=lambda item: -len(item[1]))
+def list_groups(suite: str) -> list[Listing]:
+    listings = [
+        Listing(Group(suite, operator, __name__), [name for name, _, _ in _cells(versions)])
+        for operator, versions in _schemas().items()
+    ]
+    return sorted(listings, key=lambda listing: -len(listing.names or ()))
 
 
-def generate(group: Group, seeds: Sequence[Case]) -> Iterator[Case]:
+def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
     versions = _schemas()[group.name]
-    own = [case for case in _own_seeds() if case.model.graph.node[0].op_type == versions[0].name]
-    usable = [seed for seed in map(Seed.of, (*own, *seeds)) if seed]
-    derivation = cache(lambda schema: Derivation(schema, usable))
+    operator = versions[0].domain or DEFAULT_DOMAIN, versions[0].name
+    own = [case for case in _own_cases() if operator_under_test(case.model.graph.node) == operator]
+    seeds = [seed for seed in map(Seed.of, [*own, *node_cases_of(*operator)]) if seed]
+    derivation = cache(lambda schema: Derivation(schema, seeds))
     for name, schema, cell in _cells(versions):
-        case = derivation(schema).case(name, cell.parameter, cell.type)
-        case.subject, case.cell = (schema.domain, schema.name), cell
-        yield case
+        if names is None or name in names:
+            case = derivation(schema).case(name, cell.parameter, cell.type)
+            case.operator, case.cell = operator, cell
+            yield case

@@ -76,14 +76,21 @@ class Derivation:
             seeds = []
         fallback = None
         for seed in seeds[:_SEEDS_TRIED]:
-            for changes in () if self._vetoed(seed) else self._changes(seed, parameter, element):
+            if self._vetoed(seed):
+                continue
+            for changes in self._changes(seed, parameter, element):
                 variant = retype(seed, changes, self._settable)
-                case = variant and self._checked(name, variant)
-                if variant and case and (seed.is_trivial or not variant.is_trivial):
-                    return fallback or case if variant.is_trivial else case
-                if variant and not case:
+                if variant is None:
+                    continue
+                case = self._checked(name, variant)
+                if case is None:
                     why = f"onnx's checker refuses every {element} case that was derived"
-                fallback = fallback or case
+                elif not variant.is_trivial:
+                    return case
+                elif seed.is_trivial:  # the operator allows nothing better
+                    return fallback or case
+                else:
+                    fallback = fallback or case
         schema = self._schema
         opset = onnx.helper.make_opsetid(schema.domain, opset_for(schema.domain, schema.name, schema.since_version))
         return fallback or Case(name, onnx.ModelProto(opset_import=[opset]), problem=why)

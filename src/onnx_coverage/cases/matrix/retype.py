@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 from onnx import helper, numpy_helper
 
-from ...graphs.evaluator import TYPE_DRIVEN, ReferenceEvaluator
-from ...graphs.randomness import RANDOM_OPS
 from ...graphs.walk import copy_of, subgraphs
+from ...oracle.expected import TYPE_DRIVEN, NoOracleError, evaluate
+from ...oracle.randomness import RANDOM_OPS
 from ...values.compare import compare_outputs
 from ...values.types import (
     ELEMENT_NAMES,
@@ -158,8 +158,8 @@ def _rebuilt(seed: Seed, changes: Mapping[str, str], inputs: dict[str, Value], s
 
 def _evaluate(seed: Seed) -> dict[str, Value]:
     try:
-        results = ReferenceEvaluator(seed.model()).run(None, map_arrays(np.array, seed.feeds))
-    except Exception as error:  # it has no kernel for the type, or the values are outside the domain
+        results = evaluate(seed.model(), map_arrays(np.array, seed.feeds))
+    except NoOracleError as error:
         raise UnfitError from error
     return dict(zip(seed.outputs, results, strict=True))
 

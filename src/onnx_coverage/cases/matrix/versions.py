@@ -4,6 +4,7 @@ onnx's version converter has no way down to most old versions, so it serves as a
 changes in meaning that the schemas do not show. The move itself follows the schemas.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -18,6 +19,8 @@ from ...graphs.stamp import OLDEST_OPSET
 from .seed import Seed
 
 _NEGATIVE_INDICES = 11  # the first opset in which axes and indices count from the end
+# What the converter says when it has no rule for a move, wants an input to be constant, or objects to a type.
+_CONVERTER_LACKS_A_WAY = re.compile("no adapter|no previous version|constant|initializer|type", re.IGNORECASE)
 
 Attributes = dict[str, Any]
 
@@ -96,9 +99,7 @@ def vetoed(seed: Seed, schema: OpSchema) -> bool:
     try:
         onnx.version_converter.convert_version(seed.model(), schema.since_version)
     except Exception as error:  # it raises several types
-        return not any(
-            words in str(error) for words in ("No Adapter", "No Previous Version", "onstant", "nitializer", "ype")
-        )
+        return not _CONVERTER_LACKS_A_WAY.search(str(error))
     return False
 
 

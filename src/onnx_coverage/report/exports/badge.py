@@ -4,7 +4,7 @@ from html import escape
 
 from ...text import one_line
 from ..model import Report
-from ..summary import rated_cases, tally
+from ..summary import headline_cases, tally
 from . import headline_column
 
 _SVG = """\
@@ -22,7 +22,7 @@ _SVG = """\
 
 def render(report: Report) -> str:
     column = headline_column(report)
-    counted = tally(rated_cases(report), column.label)
+    counted = tally(headline_cases(report), column.label)
     label, value = one_line(column.label), f"{counted.passed}/{counted.total} ({counted.rate})"
     if report.shard:
         label += f", {report.shard}"

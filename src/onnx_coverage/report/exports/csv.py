@@ -22,14 +22,14 @@ def render(report: Report) -> str:
     writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
     header = ["name", "suite", "domain", "op"]
     for column in report.columns:
-        figure = "max_abs_error" if column.spec else "exact"
+        figure = "max_abs_error" if column.is_runtime else "exact"
         header += [column.label, f"{column.label} {figure}", f"{column.label} reason"]
     writer.writerow(map(_inert, header))
     for case in report.cases:
         row: list[object] = [case.name, case.suite, case.domain, case.op]
         for column in report.columns:
             result = case.results.get(column.label)
-            measured = result and (result.max_abs_error if column.spec else result.exact)
+            measured = result and (result.max_abs_error if column.is_runtime else result.exact)
             row += [status_of(result), measured, result and result.reason]
         writer.writerow(map(_inert, row))
     return buffer.getvalue()

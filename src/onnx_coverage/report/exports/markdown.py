@@ -10,11 +10,11 @@ from ..summary import (
     breakdown_rows,
     by_suite,
     causes,
-    matrix_cases,
+    derived_suites,
+    headline_cases,
     measured,
     rate_rows,
     rated_cases,
-    suite_cases,
 )
 
 _CAUSES = 15
@@ -33,14 +33,15 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def render(report: Report) -> str:
     columns = report.columns
     parts = ["## ONNX coverage", _plain(measured(report))]
-    for heading, cases in (("", suite_cases(report)), ("### Support matrix", matrix_cases(report))):
-        if cases:
-            parts += [heading, _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]
-    if len(suites := by_suite(suite_cases(report))) > 1:
+    if rated := rated_cases(report):
+        parts.append(_table([*RATE_HEADER, "Results"], rate_rows(rated, columns)))
+    for suite, cases in derived_suites(report).items():
+        parts += [f"### {_plain(suite.title)}", _table([*RATE_HEADER, "Results"], rate_rows(cases, columns))]
+    if len(suites := by_suite(rated_cases(report))) > 1:
         header = ["Suite", "Tests", *(column.title for column in columns)]
         parts += ["### By suite", _table(header, breakdown_rows(suites, columns))]
     for column in columns:
-        if found := causes(rated_cases(report), column):
+        if found := causes(headline_cases(report), column):
             listed = [
                 (len(cause.cases), cause.status, cause.text, shorten(", ".join(c.name for c in cause.cases[:3]), 200))
                 for cause in found[:_CAUSES]
@@ -51,4 +52,4 @@ def render(report: Report) -> str:
             ]
             if len(found) > _CAUSES:
                 parts.append(f"And {count(len(found) - _CAUSES, 'rarer cause')}.")
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join(parts) + "\n"

@@ -4,18 +4,18 @@ import json
 from datetime import UTC, datetime
 
 from ..model import Report
-from ..summary import NOT_MEASURED, rated_cases, status_of
+from ..summary import NOT_MEASURED, headline_cases, status_of
 from . import headline_column
 
 _LISTS = {"pass": "passed", "skipped": "skipped", NOT_MEASURED: "skipped"}
-_OFFICIAL = ("node", "simple", "real")
 
 
 def render(report: Report) -> str:
     column = headline_column(report)
     device = "cuda" if "cuda" in column.spec.lower() else "cpu"
     # Scores must compare with those of onnx's runner, which has only the official suites.
-    cases = [case for case in report.cases if case.suite in _OFFICIAL] or rated_cases(report)
+    official = {suite.name for suite in report.suites if suite.kind == "official"}
+    cases = [case for case in report.cases if case.suite in official] or headline_cases(report)
     lists: dict[str, list[str]] = {"passed": [], "failed": [], "skipped": []}
     for case in cases:
         name = _LISTS.get(status_of(case.results.get(column.label)), "failed")

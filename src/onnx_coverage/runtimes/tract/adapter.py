@@ -1,0 +1,40 @@
+"""Runs models in tract, and reads its errors."""
+
+import re
+from collections.abc import Sequence
+
+import tract
+
+from ...report.model import Status
+from ...values.types import ELEMENT_NAMES, Value
+from .. import base
+from ..model import Model, is_plain, require_tensors
+
+
+class Runtime(base.Runtime):
+    def versions(self) -> dict[str, str]:
+        return {"tract": tract.version()}
+
+    def load(self, model: Model, fed: Sequence[str]) -> base.LoadedModel:
+        model = model.positional(fed)
+        runnable = tract.onnx().load(model.file()).into_model().into_runnable()
+        require_tensors(model.values, "tract", is_plain)
+
+        def run(inputs: dict[str, Value]) -> object:
+            return [output.to_numpy() for output in runnable.run([inputs[name] for name in fed])]
+
+        return run
+
+    def explain(self, error: Exception, model: Model) -> tuple[Status, str]:
+        message = str(error)
+        if re.search(r"Unsupported DatumType in the public API|is not a valid DatumType", message):
+            return ("skipped", f"tract's binding cannot return the output's type: {message.strip().splitlines()[-1]}")
+        if match := re.search(r"Unimplemented\((\w+)\)", message):
+            return "unsupported", f"{match[1]} is not implemented"
+        if match := re.search(r"Unknown DatumType (\w+)|unknown ONNX TensorProto.DataType \((\d+)\)", message):
+            element = match[1].lower() if match[1] else ELEMENT_NAMES[int(match[2])]
+            return "unsupported", f"the type {element} is not supported"
+        if "Neither sizes nor scales makes sense" in message:
+            return "unsupported", "Resize needs constant sizes or scales"
+        # The innermost cause comes last.
+        return base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())

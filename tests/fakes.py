@@ -139,7 +139,7 @@ class Planted(Backend):
     """onnxruntime, with an error of 0.05% in the node that the option `node` names."""
 
     @classmethod
-    def prepare(cls, model, device="CPU", node=""):
+    def prepare(cls, model, device="CPU", node=None):
         for graph in (model.graph, *(a.g for found in model.graph.node for a in found.attribute)):
             for index in [index for index, found in enumerate(graph.node) if found.name == node]:
                 output, graph.node[index].output[0] = graph.node[index].output[0], "planted_input"

@@ -120,15 +120,15 @@ class Dated(Backend):
 
 
 class Drifting(Backend):
-    """Right on every node alone. In a larger model, adds `by` to the first `count` elements of the first output."""
+    """Adds `by` to the first `count` elements of the first output; to a one-node model's only with `alone`."""
 
     @classmethod
-    def prepare(cls, model, device="CPU", by="0", count="1"):
+    def prepare(cls, model, device="CPU", by="0", count="1", alone=""):
         right = Planted.prepare(model)
 
         def run(*inputs):
             outputs = right.run(inputs)
-            if len(model.graph.node) > 1:
+            if alone or len(model.graph.node) > 1:
                 outputs[0].flat[: int(count)] += np.array(float(by)).astype(outputs[0].dtype)
             return outputs
 

@@ -5,6 +5,8 @@ import pytest
 from helpers import by_name, pinned
 
 import onnx_coverage
+from onnx_coverage.cases import matrix
+from onnx_coverage.cases.suites import Group
 from onnx_coverage.diagnose.step import step_in
 from onnx_coverage.oracle.expected import NoOracleError
 from onnx_coverage.oracle.randomness import random_outputs
@@ -43,9 +45,9 @@ def test_what_the_matrix_says_of_onnxruntime(full_report):
     assert results["Softmax_v11_T_float"].passed
     assert results["Gemm_v29_T_float"].reason == "opset 29 is newer than this runtime accepts"
     assert results["Relu_v1_T_float"].reason == "opset 1 is older than this runtime supports"
-    matrix = Support(full_report).cells
-    assert len(matrix) == 7188
-    assert [case.name for case in matrix if results[case.name].status == "mismatch"] == ["DictVectorizer_v1_T2_float"]
+    cases = Support(full_report).cells
+    assert len(cases) == 7188
+    assert [case.name for case in cases if results[case.name].status == "mismatch"] == ["DictVectorizer_v1_T2_float"]
     assert "compared with" in results["DictVectorizer_v1_T2_float"].reason
 
 
@@ -136,3 +138,12 @@ def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells)
         ).kind:
             wrong.append(test.name)
     assert not wrong, wrong
+
+
+@pytest.mark.parametrize(
+    ("element", "rtol", "share"), [("float", 1e-3, 1e-5), ("float16", 5e-3, 1.25e-3), ("bfloat16", 4e-2, 1e-2)]
+)
+def test_tolerances_follow_the_type_and_the_largest_output(element, rtol, share):
+    [case] = matrix.build(Group("matrix", "ai.onnx.Neg", ""), [f"Neg_v13_T_{element}"])
+    largest = float(abs(case.data_sets[0].outputs[0]).max())
+    assert (case.tolerance.rtol, case.tolerance.atol) == (rtol, pytest.approx(share * largest, rel=0.05))

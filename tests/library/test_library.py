@@ -40,6 +40,8 @@ def test_a_folder(tmp_path):
         test.run(load, run)
     with pytest.raises(AssertionError):
         test.run(load, run, decimal=3)
+    with pytest.raises(AssertionError):
+        test.run(load, lambda session, x: [-x + np.float32(0.016)], index=0, decimal=2)
     OnnxBackendTest(DATA / "cases" / "reshape_overridden_initializer").run(load, run)
 
 
@@ -148,7 +150,7 @@ def test_strings_that_agree(a, b):
 
 @pytest.mark.parametrize(
     ("a", "b"),
-    [("a", "A"), ("100000000", "100000001"), ("0.1", "0.11"), ("1_0", "10.0"), ("inf", "1e999"), ("1.0", "x")],
+    [("a", "A"), ("100000000", "100000001"), ("0.1", "0.100002"), ("1_0", "10.0"), ("inf", "1e999"), ("1.0", "x")],
 )
 def test_strings_that_differ(a, b):
     with pytest.raises(AssertionError):

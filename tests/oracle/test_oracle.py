@@ -11,7 +11,7 @@ from onnx import helper
 from onnx_coverage import ReferenceEvaluator, analyze
 from onnx_coverage.diagnose.closeness import allowance, compare_within
 from onnx_coverage.diagnose.step import Step
-from onnx_coverage.oracle.expected import NoOracleError
+from onnx_coverage.oracle.expected import NoOracleError, expected_outputs
 
 
 class Draw:
@@ -179,3 +179,10 @@ def test_hooks_warn_where_the_reference_is_unreliable():
     model = model_of("(float[2] x) => (float[2] y) { y = ai.onnx.ml.Normalizer(x) }")
     with pytest.warns(UserWarning, match="unreliable on this Normalizer"):
         outputs_seen_by_hooks(model, {"x": Draw(0).data(1, 2)})
+
+
+def test_the_oracle_abstains_where_its_shape_contradicts_inference():
+    inputs = {"x": Draw(0).data(2)}
+    assert expected_outputs(model_of("(float[2] x) => (float[2] y) { y = Neg(x) }"), inputs)[0].shape == (2,)
+    with pytest.raises(NoOracleError, match="disagree on its shape"):
+        expected_outputs(model_of("(float[2] x) => (float[3] y) { y = Neg(x) }"), inputs)

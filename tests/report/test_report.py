@@ -10,7 +10,7 @@ import onnx_coverage
 from onnx_coverage import Report, UsageError
 from onnx_coverage.report.diff import diff
 from onnx_coverage.report.merge import merge
-from onnx_coverage.report.model import STATUSES, CaseReport, Column, Result, Shard, Worst
+from onnx_coverage.report.model import STATUSES, CaseReport, Cell, Column, Result, Shard, Worst
 from onnx_coverage.report.summary import tally
 
 TEXT = st.text(st.characters(codec="utf-8"), max_size=8)
@@ -165,3 +165,9 @@ def test_the_gate(tmp_path):
         cli("diff", *pair).returncode for pair in ((baseline, tmp_path / "new.json"), (tmp_path / "new.json", baseline))
     ] == [1, 0]
     assert cli(*run, "--baseline", baseline, "--tolerance", "^b$:atol=0.1").returncode == 0
+
+
+def test_only_a_matrix_cell_without_a_case_is_unknown():
+    [case] = report_of({"a": "invalid"}).cases
+    cell = replace(case, cell=Cell(1, 5, "T", "float"))
+    assert tally([case, cell], "onnxruntime").counts == {"invalid": 1, "unknown": 1}

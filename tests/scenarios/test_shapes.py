@@ -60,3 +60,23 @@ def test_make_dynamic_shares_symbols_and_leaves_its_argument():
 def test_infer_shapes_is_strict():
     with pytest.raises(shape_inference.InferenceError):
         shape_inference.infer_shapes(model_of("(float[2] a, float[3] b) => (float[] y) { y = Add(a, b) }"))
+
+
+def test_inference_checks_types_and_follows_shapes_as_data():
+    mixed = graded(
+        "(float[2] a, int64[2] b) => (float[2] y) { y = Add(a, b) }", {"a": X[:, 0], "b": np.ones(2, int)}, X[:, 0]
+    )
+    assert mixed.status == "error"
+    assert graded("(float[2,3] x) => (float[] y) { s = Shape(x) y = ConstantOfShape(s) }", {"x": X}, X).exact
+
+
+@pytest.mark.parametrize("dims", ["-1,3", "N,N"], ids=["minus one", "a symbol with two sizes"])
+def test_a_size_that_the_model_leaves_open_is_not_contradicted(dims):
+    result = graded(f"(float[{dims}] x) => (float[] y) {{ y = Neg(x) }}", {"x": X}, X)
+    assert (result.status, result.exact) == ("pass", False)
+
+
+def test_a_map_with_other_keys_is_contradicted():
+    graph = "(float[1,1] x) => (y) { y = ai.onnx.ml.ZipMap <classlabels_int64s = [1]> (x) }"
+    result = graded(graph, {"x": X[:1, :1]}, [{"a": np.array(1, np.float32)}])
+    assert result.cause == "ZipMap infers the wrong key type"

@@ -21,6 +21,8 @@ def differ(expected, got, **tolerance):
     [
         (floats(1000), floats(1000.9), ""),
         (floats(1000), floats(1001.1), "values"),
+        (floats(0), floats(0.9e-7), ""),
+        (floats(0), floats(1.1e-7), "values"),
         (floats(NAN, INF, -INF, 0), floats(NAN, INF, -INF, -0.0), ""),
         (floats(INF), floats(-INF), "values"),
         (floats(INF), floats(3e38), "values"),
@@ -53,6 +55,15 @@ def differ(expected, got, **tolerance):
 )
 def test_rules(expected, got, kind):
     assert differ(expected, got).kind == kind
+
+
+@pytest.mark.parametrize("got", [[], [floats(1), floats(1)], floats(1)])
+def test_the_number_of_outputs(got):
+    assert compare_outputs(["y"], [floats(1)], got, Tolerance()).kind == "output count"
+
+
+def test_the_relative_tolerance_is_of_the_expected_value():
+    assert [differ(floats(a), floats(b), rtol=0.6).kind for a, b in ((1, 2), (2, 1))] == ["values", ""]
 
 
 def test_worst_element_is_the_one_furthest_past_its_tolerance():

@@ -3,6 +3,7 @@ import os
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 import fcntl
+import locale
 import pickle
 import sys
 from pathlib import Path
@@ -46,6 +47,9 @@ def in_process(monkeypatch, tmp_path_factory):
 
     monkeypatch.setattr(pool.Pool, "map", map_here)
     monkeypatch.setattr(model, "SCRATCH", tmp_path_factory.mktemp("worker"))
+    before = locale.setlocale(locale.LC_ALL)
+    yield
+    locale.setlocale(locale.LC_ALL, before)  # onnxruntime's StringNormalizer changes it
 
 
 def measured_once(**options):

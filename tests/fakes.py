@@ -110,11 +110,11 @@ class Meddling(Moody):
 
 
 class Dated(Backend):
-    """Knows Neg up to opset 17."""
+    """Knows Neg, up to opset 17 and IR version 9."""
 
     @classmethod
     def prepare(cls, model, device="CPU"):
-        if model.opset_import[0].version > 17:
+        if model.opset_import[0].version > 17 or model.ir_version > 9:
             raise RuntimeError("too modern")
         return Rep(MOODS["right"])
 

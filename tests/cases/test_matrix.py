@@ -8,12 +8,13 @@ import onnx_coverage
 from onnx_coverage.cases import matrix
 from onnx_coverage.cases.suites import Group
 from onnx_coverage.diagnose.step import step_in
+from onnx_coverage.graphs.schemas import operators
+from onnx_coverage.operators.catalog import family_of
 from onnx_coverage.oracle.expected import NoOracleError
 from onnx_coverage.oracle.randomness import random_outputs
-from onnx_coverage.report.merge import merge
 from onnx_coverage.report.support import Support
 from onnx_coverage.values.compare import compare_outputs
-from onnx_coverage.values.types import arrays_in
+from onnx_coverage.values.types import arrays_in, leaf_type
 
 
 @pytest.fixture(scope="module")
@@ -46,30 +47,37 @@ def test_what_the_matrix_says_of_onnxruntime(full_report):
     assert results["Gemm_v29_T_float"].reason == "opset 29 is newer than this runtime accepts"
     assert results["Relu_v1_T_float"].reason == "opset 1 is older than this runtime supports"
     cases = Support(full_report).cells
-    assert len(cases) == 7188
-    assert [case.name for case in cases if results[case.name].status == "mismatch"] == ["DictVectorizer_v1_T2_float"]
+    assert len(cases) == 7409
+    wrong = {(case.op, case.cell.type) for case in cases if results[case.name].status == "mismatch"}
+    assert wrong == {("DictVectorizer", "float"), ("Gather", "string"), ("Loop", "string")}
     assert "compared with" in results["DictVectorizer_v1_T2_float"].reason
 
 
+def test_an_operator_that_a_later_onnx_adds_gets_cells_from_its_official_cases(monkeypatch):
+    monkeypatch.setattr("onnx_coverage.cases.matrix.seeds.family_of", lambda schema: None)
+    cases = list(matrix.build(Group("matrix", "ai.onnx.Softsign", ""), None))
+    assert [case.problem for case in cases] == [""] * 7
+    assert any("the official outputs of test_softsign" in case.oracle for case in cases)
+
+
 @pinned
-def test_support_stops_at_the_opset_that_the_runtime_refuses(full_report):
-    support = Support(full_report)
-    assert support.working("ai.onnx", "Conv", "onnxruntime") == [("7\N{EN DASH}28", {"T": ["float", "float16"]})]
-    gemm = next(case for case in full_report.cases if case.name == "test_gemm_alpha")
-    assert support.older_opsets(gemm, "onnxruntime") == "7\N{EN DASH}28"
+def test_every_operator_has_an_everyday_use():
+    assert [op for (_, op), versions in operators().items() if not family_of(versions[-1].schema)] == ["Gradient"]
 
 
-def test_any_runtime_is_credited_only_with_the_opsets_that_it_takes(in_process):
-    options = {"filter": "^(test_neg|Neg_v13_T_float)$", "runtimes": ["old=fakes:Dated", "reference"]}
-    report = merge([onnx_coverage.run(suites=[suite], **options) for suite in ("node", "matrix")])
-    assert [column.ceiling for column in report.runtimes] == [18, None]
-    assert Support(report).working("ai.onnx", "Neg", "old") == [("13\N{EN DASH}17", {"T": ["float"]})]
+@pytest.mark.parametrize(
+    ("name", "fed"), [("Conv_v11_T_float16", ["X"]), ("Reshape_v14_T_int64", ["data"]), ("Resize_v19_T1_float", ["X"])]
+)
+def test_weights_shapes_and_scales_are_initializers(name, fed):
+    [case] = matrix.build(Group("matrix", f"ai.onnx.{name.partition('_')[0]}", ""), [name])
+    assert [value.name for value in case.model.graph.input] == fed
+    assert case.model.graph.initializer
 
 
 def test_nearly_every_cell_has_a_case_and_the_rest_say_why(full_report):
     results = [case.results["onnxruntime"] for case in Support(full_report).cells]
     unknown = [result for result in results if result.status == "invalid"]
-    assert len(unknown) < 0.05 * len(results)
+    assert len(unknown) < 0.02 * len(results)
     assert all(result.reason for result in unknown)
 
 
@@ -81,12 +89,18 @@ def test_each_model_is_valid_and_is_its_cell(cells):
         schema = onnx.defs.get_schema(node.op_type, opset.version, node.domain)
         assert schema.since_version == cell.version, test.name
         assert opset.version == (7 if cell.version < 7 <= cell.until and not node.domain else cell.version), test.name
-        types = {value.name: value.type.tensor_type.elem_type for value in (*model.graph.input, *model.graph.output)}
+        types = {
+            value.name: leaf_type(value.type).tensor_type.elem_type
+            for value in (*model.graph.input, *model.graph.output)
+        }
+        types |= {tensor.name: tensor.data_type for tensor in model.graph.initializer}
         bound = {
             types[name]
             for names, formals in ((node.input, schema.inputs), (node.output, schema.outputs))
             for index, name in enumerate(names)
-            if name and formals[min(index, len(formals) - 1)].type_str == cell.parameter
+            if name
+            and cell.parameter in ((formal := formals[min(index, len(formals) - 1)]).type_str, formal.name)
+            and (formal.type_str == cell.parameter or formal.type_str.startswith("tensor("))
         }
         assert bound == {getattr(onnx.TensorProto, cell.type.upper())}, test.name
     ir_versions = {test.name: test.onnx_model.ir_version for test in cells}
@@ -116,18 +130,24 @@ def test_a_kernel_that_returns_zeros_or_its_input_fails(cells):
 def test_no_cell_expects_only_zeros(cells):
     for test in cells:
         arrays = arrays_in(test.tests[0].outputs)
-        assert test.is_random() or any(any(array.flat) for array in arrays), test.name
+        assert test.is_random() or test.name.startswith("SequenceEmpty") or any(any(array.flat) for array in arrays), (
+            test.name
+        )
 
 
 def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells):
-    """This also holds old versions' cases against onnx's converter, which rewrites them for the reference."""
+    """Many cells' values were converted or moved from another version, not computed."""
     wrong = []
     for test in cells:
         case = test._case
         [data], [node] = case.data_sets, case.model.graph.node
         if case.cell.type not in ("float", "int32", "int8", "string", "complex64", "bool"):
             continue
-        step = step_in(case.model, node, data.inputs)
+        step = step_in(
+            case.model,
+            node,
+            data.inputs | {t.name: onnx.numpy_helper.to_array(t) for t in case.model.graph.initializer},
+        )
         step.declared = {value.name: value.type for value in case.model.graph.input}
         try:
             got = step.compute_expected()

@@ -8,10 +8,12 @@ import pytest
 from helpers import model_of, pinned
 from onnx import helper
 
-from onnx_coverage import ReferenceEvaluator, analyze
+from onnx_coverage import ReferenceEvaluator, analyze, enumerate_onnx_tests
 from onnx_coverage.diagnose.closeness import allowance, compare_within
 from onnx_coverage.diagnose.step import Step
 from onnx_coverage.oracle.expected import NoOracleError, expected_outputs
+from onnx_coverage.oracle.kernels import KERNELS
+from onnx_coverage.scenarios.execution import judge
 
 
 class Draw:
@@ -175,10 +177,34 @@ def test_hooks_and_the_public_evaluator_see_old_opsets_as_they_were_meant(node):
     np.testing.assert_allclose(ReferenceEvaluator(model).run(None, inputs), expected, rtol=1e-5)
 
 
-def test_hooks_warn_where_the_reference_is_unreliable():
-    model = model_of("(float[2] x) => (float[2] y) { y = ai.onnx.ml.Normalizer(x) }")
-    with pytest.warns(UserWarning, match="unreliable on this Normalizer"):
-        outputs_seen_by_hooks(model, {"x": Draw(0).data(1, 2)})
+def test_hooks_warn_where_the_result_is_open():
+    model = model_of("(float[2] x) => (string[2] y) { y = Cast <to = 8> (x) }")
+    with pytest.warns(UserWarning, match="unreliable on this Cast"):
+        outputs_seen_by_hooks(model, {"x": Draw(0).data(2)})
+
+
+@pinned
+@pytest.mark.slow
+def test_our_kernels_give_the_official_outputs():
+    compared, others = set(), {}
+    for test in (*enumerate_onnx_tests("node", lambda name: "_expanded" not in name), *enumerate_onnx_tests("extra")):
+        if ops := {node.op_type for node in test.onnx_model.graph.node} & {*KERNELS, "Loop", "Scan"}:
+            compared |= ops
+            try:
+                got = expected_outputs(test.onnx_model, test.tests[0].inputs)
+            except NoOracleError:
+                others[test.name] = "abstains"
+                continue
+            if judge(test._case, test.tests[0], got, test._case.tolerance).kind:
+                others[test.name] = "differs"
+    assert KERNELS.keys() - compared == {"TreeEnsembleClassifier", "TreeEnsembleRegressor"}
+    assert others == {
+        # The case counts what ceil_mode reaches past the input as padding. No runtime does, nor do its 2-D siblings.
+        "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "differs",
+        "test_resize_downsample_scales_cubic_align_corners": "abstains",
+        "test_resize_downsample_scales_linear_align_corners": "abstains",
+        "test_scan_sum": "abstains",  # opset 8
+    }
 
 
 def test_the_oracle_abstains_where_its_shape_contradicts_inference():

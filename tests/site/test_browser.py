@@ -121,11 +121,20 @@ def test_does_this_runtime_run_conv_in_float16_at_opset_17(visit, site):
     answer = page.locator(f"{ROWS} td:nth-child(3)")
     expect(answer).to_have_text("yes")
     page.select_option("[name=opset]", "29")
-    expect(answer).to_have_text("no unsupported")
+    expect(answer).to_have_text("no opset 29 is newer than this runtime accepts")
     page.locator(f"{ROWS} a").click()
     page.locator("a[href='#Conv_v11_T_double']").first.click()
     expect(page.locator("#Conv_v11_T_double")).to_contain_text("no matching kernel for Conv 11")
     expect(page.locator("#Conv_v11_T_double .oc-command")).to_contain_text("'^Conv_v11_T_double$'")
+
+
+def test_the_support_page_gives_the_reports_answers_and_keeps_other_domains(visit, site, sample_report):
+    page = visit(site.as_uri() + "/support.html?opset=17&type=double&runtime=onnxruntime")
+    shown = dict(zip(column(page, 1), column(page, 3), strict=True))
+    for op in ("Abs", "Conv", "DFT", "Gemm"):
+        answer = sample_report.support(op, opset=17, type="double", runtime="onnxruntime")
+        assert shown[op].strip() == f"{answer.answer} {answer.reason}".strip()
+    assert any("Binarizer" in op and "at ai.onnx.ml 1" in text for op, text in shown.items())
 
 
 def test_a_filtered_link_opened_afresh(visit, site):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from onnx import ModelProto, NodeProto
 
 from ..graphs.pretty import sketch
+from ..graphs.schemas import data_type
 from ..graphs.walk import opsets_of
 from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Cell, Tolerance
 from ..text import one_line, printable
@@ -52,6 +53,7 @@ class Case:
             results={},
             opset=opsets_of(self.model).get("" if domain == DEFAULT_DOMAIN else domain),
             tolerance=self.tolerance,
+            type=data_type(self.model, op),
             cell=self.cell,
             oracle=self.oracle,
             model="" if self.problem else printable(sketch(self.model)),

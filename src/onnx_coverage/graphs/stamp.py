@@ -18,4 +18,6 @@ def stamped(graph: GraphProto, opsets: Mapping[str, int]) -> ModelProto:
         )
         for domain, version in opsets.items()
     ]
+    if graph.initializer:
+        releases.append(4)  # before, an initializer had to be an input too
     return ModelProto(ir_version=max(releases), opset_import=imports, graph=graph)

@@ -1,5 +1,6 @@
 """Ways through a graph and its subgraphs."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -127,11 +128,18 @@ def formal(parameters: Sequence[OpSchema.FormalParameter], index: int) -> OpSche
 
 
 def allowed_types(schema: OpSchema) -> dict[str, list[str]]:
-    """The tensor element types that each type parameter allows."""
-    return {
-        constraint.type_param_str: [text[7:-1] for text in constraint.allowed_type_strs if text.startswith("tensor(")]
-        for constraint in schema.type_constraints
-    }
+    """The element types that each type parameter allows in tensors or, if it allows no tensor, in its containers."""
+    allowed = {}
+    for constraint in schema.type_constraints:
+        texts = constraint.allowed_type_strs
+        tensors = [text for text in texts if text.startswith("tensor(")]
+        allowed[constraint.type_param_str] = list(dict.fromkeys(map(element_in, tensors or texts)))
+    return allowed
+
+
+def element_in(type_text: str) -> str:
+    """The innermost name in a schema's type, such as float in `seq(map(int64, float))`."""
+    return str(re.findall(r"\w+", type_text)[-1])
 
 
 def node_label(node: NodeProto) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, numpy_helper
 
 from ..errors import root_cause
-from ..graphs.walk import copy_of
+from ..graphs.walk import copy_of, subgraphs
 from ..text import shorten
 from ..values.types import ELEMENT_NAMES, HALVES, Array, Value, dtype_of, element_name, fits, leaf_type, map_arrays
-from .evaluator import ReferenceEvaluator, UntrustedWarning
-from .kernels import MENDED
+from .evaluator import ReferenceEvaluator
+from .kernels import KERNELS
+from .kernels.node import UntrustedWarning
 
 # Operators whose result depends on the types themselves, so that it cannot be computed in wider ones.
 TYPE_DRIVEN = (
@@ -49,8 +50,8 @@ def expected_outputs(model: ModelProto, inputs: Mapping[str, Value]) -> list[Val
     graph = model.graph
     results = evaluate(*_without_halves(model, inputs))
     outputs = [_as_declared(value, output) for value, output in zip(results, graph.output, strict=True)]
-    # A fault that is not yet known often shows in the shape. On MaxPool it is inference that errs.
-    if not any(node.op_type in MENDED for node in graph.node):
+    # An unknown fault in onnx's kernels often shows in the shape. Against our own, it is inference that errs.
+    if not any(node.op_type in KERNELS or subgraphs(node) for node in graph.node):
         for value, output in zip(outputs, graph.output, strict=True):
             if isinstance(value, np.ndarray) and not fits(value, output.type):
                 raise NoOracleError("the reference and shape inference disagree on its shape")

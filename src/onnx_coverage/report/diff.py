@@ -15,8 +15,21 @@ class Change(NamedTuple):
     new: Result | None
 
     def __str__(self) -> str:
+        if lost := _opsets_lost(self.old, self.new):
+            return f"{self.case.name} [{self.label}]: no longer passes at opsets {lost}"
+        if gained := _opsets_lost(self.new, self.old):
+            return f"{self.case.name} [{self.label}]: now passes at opsets {gained}"
         reason = f" ({self.new.reason})" if self.new and not self.new.passed else ""
         return f"{self.case.name} [{self.label}]: {status_of(self.old)} -> {status_of(self.new)}{reason}"
+
+
+def _opsets_lost(old: Result | None, new: Result | None) -> str:
+    """For a matrix case that kept its status: the later opsets at which it passed, and now does not."""
+    if old is None or new is None or old.status != new.status or old.spans == new.spans:
+        return ""
+    passed = {opset for span in old.spans if span.status == "pass" for opset in range(span.first, span.last + 1)}
+    failing = {opset for span in new.spans if span.status != "pass" for opset in range(span.first, span.last + 1)}
+    return ", ".join(map(str, sorted(passed & failing)))
 
 
 class Section(NamedTuple):
@@ -55,9 +68,14 @@ class Diff:
         return [section for section in sections if section.lines]
 
     def add(self, change: Change) -> None:
-        if change.old is None or status_of(change.old) == status_of(change.new):
+        if change.old is None:
             return
-        if change.old.passed:
+        if status_of(change.old) == status_of(change.new):
+            if _opsets_lost(change.old, change.new):
+                self.regressions.append(change)
+            elif _opsets_lost(change.new, change.old):
+                self.fixes.append(change)
+        elif change.old.passed:
             self.regressions.append(change)
         elif change.new and change.new.passed:
             self.fixes.append(change)

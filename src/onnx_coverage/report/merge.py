@@ -49,7 +49,8 @@ def _place(column: Column, columns: dict[str, Column]) -> str:
     """Add a column unless it is there, and return its label."""
     first = columns.setdefault(column.label, column)
     if (first.spec, first.versions) == (column.spec, column.versions):
-        columns[column.label] = replace(first, ceiling=first.ceiling or column.ceiling)
+        limits = {"ceiling": first.ceiling or column.ceiling, "ir_version": first.ir_version or column.ir_version}
+        columns[column.label] = replace(first, **limits)
         return column.label
     if column.is_runtime or first.is_runtime:
         raise UsageError(

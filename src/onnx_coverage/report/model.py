@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +14,9 @@ from msgspec.structs import replace
 
 from .. import files
 from ..errors import UsageError, require_known
+
+if TYPE_CHECKING:
+    from .support import Answer, Support
 
 FORMAT = 1
 DEFAULT_DOMAIN = "ai.onnx"
@@ -50,6 +54,15 @@ class Tolerance(Struct, frozen=True, gc=False):
     atol: float = 1e-7
 
 
+class Span(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """Opsets at both ends of which a matrix case had one outcome."""
+
+    first: int
+    last: int
+    status: Status
+    reason: str = ""  # left empty where it is that of the case's result
+
+
 class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     """The verdict on one case in one column."""
 
@@ -62,19 +75,26 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     worst: Worst | None = None
     shapes: tuple[tuple[str, str, str], ...] = ()  # output, inferred, real
     loosened: Tolerance | None = None
+    spans: tuple[Span, ...] = ()  # for a matrix case on a runtime
 
     @property
     def passed(self) -> bool:
         return self.status == "pass"
 
 
-class Cell(Struct, frozen=True, gc=False):
+class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
     """A place in an operator's support matrix, which holds from opset `version` to `until`."""
 
     version: int
     until: int
     parameter: str
     type: str
+    is_data: bool | None = None  # whether it is the cell that answers for the operator in this type
+
+    @property
+    def answers_for_type(self) -> bool:
+        """Where a report does not say, T is taken for the data."""
+        return self.parameter == "T" if self.is_data is None else self.is_data
 
 
 class CaseReport(Struct, omit_defaults=True, gc=False):
@@ -85,6 +105,7 @@ class CaseReport(Struct, omit_defaults=True, gc=False):
     results: dict[str, Result]  # a column that is absent was not measured
     opset: int | None = None
     tolerance: Tolerance = Tolerance()
+    type: str = ""  # the element type of the operator's data
     cell: Cell | None = None
     oracle: str = ""  # where derived expected values come from
     folder: str = ""
@@ -139,13 +160,14 @@ class Column(Struct, frozen=True, omit_defaults=True):
     versions: dict[str, str] = {}
     platform: str = ""
     ceiling: int | None = None  # the default-domain opset from which the matrix found the runtime to refuse models
+    ir_version: int | None = None  # the newest that the matrix found it to take
 
     @property
     def is_runtime(self) -> bool:
         return self.kind == "runtime"
 
 
-class Report(Struct):
+class Report(Struct, dict=True):
     """Verdicts for cases under scenarios, with what was measured and when."""
 
     cases: list[CaseReport]
@@ -172,6 +194,20 @@ class Report(Struct):
     @property
     def runtimes(self) -> list[Column]:
         return [column for column in self.columns if column.is_runtime]
+
+    @cached_property
+    def _support(self) -> "Support":
+        from .support import Support  # it builds on this module
+
+        return Support(self)
+
+    def support(self, op: str, *, opset: int, type: object, runtime: str) -> "Answer":
+        """Whether a runtime runs an operator's everyday use, as the matrix suite measured it.
+
+        `op` may start with its domain, as in `ai.onnx.ml.Scaler`, and `opset` is of that domain. `type` is that of
+        the operator's data, in ONNX's or numpy's spelling. `runtime` is a column's label.
+        """
+        return self._support.ask(op, opset, type, runtime)
 
     def suite_of(self, case: CaseReport) -> Suite:
         return next(suite for suite in self.suites if suite.name == case.suite)

@@ -1,102 +1,137 @@
-"""Reads the matrix suite's results as an operator's opsets and types."""
+"""The one answer to "does this runtime run this operator, at this opset, in this type?". Pages only look it up."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Literal, NamedTuple
 
-from .model import DEFAULT_DOMAIN, CaseReport, Report
-from .summary import grouped, shown_status
+from ..errors import UsageError, require_known
+from .model import DEFAULT_DOMAIN, CaseReport, Column, Report, Span
+from .summary import grouped
+from .type_names import onnx_name, type_order
 
-_TYPE_ORDER = (
-    *("float", "float16", "bfloat16", "double", "int8", "int16", "int32", "int64"),
-    *("uint8", "uint16", "uint32", "uint64", "bool", "string"),
-)
+Word = Literal["yes", "no", "unknown"]
+OperatorId = tuple[str, str]  # domain, operator
 
 
-class Span(NamedTuple):
-    """One schema version on one runtime: from the opset it was measured at, to the last that selects it."""
+class Answer(NamedTuple):
+    """`reason` says why, unless the answer is yes."""
+
+    answer: Word
+    reason: str = ""
+
+
+class Stretch(NamedTuple):
+    """Opsets that have one answer."""
 
     first: int
     last: int
-    statuses: dict[str, dict[str, str]]  # by type parameter, then by type
+    answer: Word
+    reason: str = ""
 
     @property
-    def working(self) -> dict[str, list[str]]:
-        passing = {name: [t for t, s in types.items() if s == "pass"] for name, types in self.statuses.items()}
-        return {name: types for name, types in sorted(passing.items()) if types}
+    def opsets(self) -> str:
+        return opset_range(self.first, self.last)
 
 
 def opset_range(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}\N{EN DASH}{last}"
 
 
+def word_for(status: str) -> Word:
+    """What could not be asked, of the runtime's Python API or for want of a case, says nothing of the runtime."""
+    if status == "pass":
+        return "yes"
+    return "unknown" if status in ("skipped", "invalid") else "no"
+
+
+def cell_stretches(case: CaseReport, column: Column) -> list[Stretch]:
+    """What one matrix case says of each opset in its range."""
+    assert case.cell is not None
+    first, last, result = case.opset or case.cell.version, case.cell.until, case.results.get(column.label)
+    if result is None or result.status == "invalid":
+        return [Stretch(first, last, "unknown", result.reason if result else "it was not measured")]
+    stretches = []
+    for span in result.spans or [Span(first, first, result.status)]:
+        reason = "" if span.status == "pass" else span.reason or result.reason or span.status
+        if span.status == "mismatch":
+            reason = f"wrong result: {reason}"
+        stretches.append(Stretch(span.first, span.last, word_for(span.status), reason))
+    if stretches[-1].last < last:
+        stretches.append(Stretch(stretches[-1].last + 1, last, "unknown", f"it was measured only at opset {first}"))
+    return stretches
+
+
+def joined(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """In order, with neighbours that say the same as one."""
+    found: list[Stretch] = []
+    for stretch in sorted(stretches):
+        if found and found[-1].last + 1 == stretch.first and found[-1][2:] == stretch[2:]:
+            found[-1] = found[-1]._replace(last=stretch.last)
+        else:
+            found.append(stretch)
+    return found
+
+
 class Support:
     def __init__(self, report: Report) -> None:
         self.cells = [case for case in report.cases if case.cell]
         self.operators = dict(sorted(grouped(self.cells, lambda case: (case.domain, case.op)).items()))
-        self._ceilings = {column.label: column.ceiling for column in report.runtimes}
+        self._runtimes = {column.label: column for column in report.runtimes}
+        self._tables: dict[tuple[OperatorId, str], dict[str, list[Stretch]]] = {}
 
-    def ceiling(self, domain: str, label: str) -> int | None:
-        """The lowest opset that the runtime refuses as too new."""
-        return self._ceilings.get(label) if domain == DEFAULT_DOMAIN else None
+    def table(self, operator: OperatorId, label: str) -> dict[str, list[Stretch]]:
+        """An operator's answers on a runtime, by the type of its data."""
+        if (operator, label) not in self._tables:
+            found: dict[str, list[Stretch]] = defaultdict(list)
+            for case in self.operators.get(operator, ()):
+                if case.cell and case.cell.answers_for_type:
+                    found[case.cell.type] += cell_stretches(case, self._runtimes[label])
+            self._tables[operator, label] = {type_: joined(found[type_]) for type_ in sorted(found, key=type_order)}
+        return self._tables[operator, label]
 
-    def spans(self, domain: str, op: str, label: str) -> list[Span]:
-        ceiling = self.ceiling(domain, label)
-        spans = []
-        for (first, last), cases in versions_of(self.operators.get((domain, op), [])).items():
-            statuses: dict[str, dict[str, str]] = {}
-            for case in cases:
-                assert case.cell is not None
-                statuses.setdefault(case.cell.parameter, {})[case.cell.type] = shown_status(case, label)
-            # A runtime that refuses the newest opsets refuses them for old operators too.
-            if ceiling and first < ceiling <= last:
-                refused = {name: dict.fromkeys(types, "unsupported") for name, types in statuses.items()}
-                spans += [Span(first, ceiling - 1, statuses), Span(ceiling, last, refused)]
-            else:
-                spans.append(Span(first, last, statuses))
-        return spans
+    def ask(self, op: str, opset: int, type_: object, label: str) -> Answer:
+        require_known("runtime", [label], self._runtimes)
+        if not isinstance(opset, Integral) or opset < 1:
+            raise UsageError(f"opset must be a whole number above 0, not {opset!r}")
+        name, operator = onnx_name(type_), self._find(op)
+        for stretch in self.table(operator, label).get(name, ()):
+            if stretch.first <= opset <= stretch.last:
+                return Answer(stretch.answer, stretch.reason)
+        if operator not in self.operators:
+            return Answer("unknown", f"the report has no matrix case of {op}")
+        return Answer(
+            "unknown", f"{op} has no case in {name} at opset {opset}: ONNX does not allow that, or it was not run"
+        )
 
-    def working(self, domain: str, op: str, label: str) -> list[tuple[str, dict[str, list[str]]]]:
-        """Opset ranges with the types that pass in them. Neighbours with the same types are joined."""
-        joined: list[Span] = []
-        for span in self.spans(domain, op, label):
-            if joined and joined[-1].last + 1 == span.first and joined[-1].working == span.working:
-                joined[-1] = joined[-1]._replace(last=span.last)
-            elif span.working:
-                joined.append(span)
-        return [(opset_range(span.first, span.last), span.working) for span in joined]
+    def _find(self, op: str) -> OperatorId:
+        domain, _, name = op.rpartition(".")
+        if domain or (DEFAULT_DOMAIN, name) in self.operators:
+            return domain or DEFAULT_DOMAIN, name
+        return next((operator for operator in self.operators if operator[1] == name), (DEFAULT_DOMAIN, name))
 
-    def older_opsets(self, case: CaseReport, label: str) -> str:
-        """For a case whose opset is refused: the opsets at which its operator passes."""
-        ceiling = self.ceiling(case.domain, label)
-        if not ceiling or (case.opset or 0) < ceiling:
-            return ""
-        ranges: list[list[int]] = []
-        for span in self.spans(case.domain, case.op, label):
-            if span.working and ranges and ranges[-1][1] + 1 == span.first:
-                ranges[-1][1] = span.last
-            elif span.working:
-                ranges.append([span.first, span.last])
-        return ", ".join(opset_range(first, last) for first, last in ranges)
+    def grouped_types(self, operator: OperatorId, label: str) -> list[tuple[list[str], list[Stretch]]]:
+        """`table`, with the types that have the same answers together."""
+        groups = defaultdict(list)
+        for type_, stretches in self.table(operator, label).items():
+            groups[tuple(stretches)].append(type_)
+        return [(types, list(stretches)) for stretches, types in groups.items()]
 
+    def working(self, operator: OperatorId, label: str) -> dict[str, list[str]]:
+        """The types whose answer is yes somewhere, by the opsets at which it is."""
+        groups = defaultdict(list)
+        for type_ in self.table(operator, label):
+            if opsets := self.working_opsets(operator, label, type_):
+                groups[opsets].append(type_)
+        return dict(groups)
 
-def versions_of(cases: Sequence[CaseReport]) -> dict[tuple[int, int], list[CaseReport]]:
-    """An operator's matrix cases by their range of opsets, oldest first."""
-    versions: dict[tuple[int, int], list[CaseReport]] = {}
-    for cell, case in sorted(((c.cell, c) for c in cases if c.cell), key=lambda item: type_order(item[0].type)):
-        versions.setdefault((case.opset or cell.version, cell.until), []).append(case)
-    return dict(sorted(versions.items()))
+    def otherwise(self, operator: OperatorId, label: str) -> str:
+        """What to say where no type works. "None" needs a no for every type that was asked."""
+        answers = {stretch.answer for stretches in self.table(operator, label).values() for stretch in stretches}
+        if answers == {"no"}:
+            return "none"
+        return "none of those known" if "no" in answers else "unknown"
 
-
-def grid(cases: Sequence[CaseReport]) -> dict[tuple[str, str], dict[tuple[int, int], CaseReport]]:
-    """An operator's matrix cases by (type parameter, type), then by range of opsets."""
-    rows: dict[tuple[str, str], dict[tuple[int, int], CaseReport]] = {}
-    for opsets, group in versions_of(cases).items():
-        for case in group:
-            assert case.cell is not None
-            rows.setdefault((case.cell.parameter, case.cell.type), {})[opsets] = case
-    return {key: rows[key] for key in sorted(rows, key=lambda key: (key[0], type_order(key[1])))}
-
-
-def type_order(name: str) -> tuple[int, str]:
-    """The common types first."""
-    return (*_TYPE_ORDER, name).index(name), name
+    def working_opsets(self, operator: OperatorId, label: str, type_: str) -> str:
+        stretches = self.table(operator, label).get(type_, ())
+        return ", ".join(stretch.opsets for stretch in stretches if stretch.answer == "yes")

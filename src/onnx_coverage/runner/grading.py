@@ -1,13 +1,12 @@
-"""Fills in the selected cases' results, from the cache or from workers."""
+"""Answers questions about cases, from the cache or from workers."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..cases.suites import Group
 from ..report.model import CaseReport, Result, Tolerance
 from ..scenarios.protocol import Scenario
 from ..settings import Loosening
@@ -27,17 +26,23 @@ class Planned(NamedTuple):
     pool: Pool
 
 
+class Question(NamedTuple):
+    found: Selected
+    planned: Planned
+    opset: int | None = None  # in place of the case's own
+
+
 class _Page(Struct):
-    """The cached results of one group under one scenario, by case name and loosened tolerance."""
+    """The cached results of one group under one scenario."""
 
     date: int = 0
     results: dict[str, Result] = {}
 
 
 class _Job(NamedTuple):
-    group: Group
-    case: CaseReport
-    planned: Planned
+    """A question that the cache cannot answer, and where its answer goes."""
+
+    position: int
     loosened: Tolerance | None
     page_key: str
     slot: str
@@ -53,65 +58,62 @@ class Grader:
         """When the latest of the results was measured."""
         return max((page.date for page in self._pages.values() if page.date), default=None)
 
-    def grade(self, selected: Sequence[Selected], plan: Sequence[Planned], pool: Pool) -> None:
-        """Give each case a result in each of the scenarios, which all run in `pool`."""
-        jobs = list(self._from_cache(selected, plan))
-        folder = self._workers.cache_folder
-        calls = [
-            call(
-                tasks.grade, folder, job.group, job.case.name, job.planned.scenario, job.loosened or job.case.tolerance
-            )
-            for job in jobs
-        ]
-        scenarios = tuple(dict.fromkeys(job.planned.scenario for job in jobs))
-        answers = pool.map(calls, self._workers.settings.timeout, call(tasks.start, scenarios))
+    def answer(self, questions: Sequence[Question]) -> list[Result]:
+        """The questions' scenarios share one pool. It is fastest when each group's cases come together."""
+        results: dict[int, Result] = {}
+        jobs = []
+        for position, question in enumerate(questions):
+            known = self._look_up(position, question)
+            if isinstance(known, Result):
+                results[position] = known
+            else:
+                jobs.append(known)
+        if jobs:
+            results |= self._run(jobs, questions)
+        return [results[position] for position in range(len(questions))]
+
+    def _look_up(self, position: int, question: Question) -> Result | _Job:
+        (group, case, problem), planned, opset = question
+        if problem:
+            return Result("invalid", reason=problem)
+        page_key = f"results {group.key} {planned.key or planned.scenario.label}"
+        if page_key not in self._pages:
+            self._pages[page_key] = self._workers.cache.get(page_key, _Page) or _Page()
+        rules = self._workers.settings.tolerances
+        loosened = _loosened(rules, case) if rules and planned.scenario.compares_values else None
+        slot = f"{case.name} {opset} {loosened}"
+        return self._pages[page_key].results.get(slot) or _Job(position, loosened, page_key, slot)
+
+    def _run(self, jobs: Sequence[_Job], questions: Sequence[Question]) -> dict[int, Result]:
+        workers, calls = self._workers, []
+        for job in jobs:
+            (group, case, _), planned, opset = questions[job.position]
+            tolerance = job.loosened or case.tolerance
+            calls.append(call(tasks.grade, workers.cache_folder, group, case.name, planned.scenario, tolerance, opset))
+        scenarios = tuple(dict.fromkeys(questions[job.position].planned.scenario for job in jobs))
+        answers = planned.pool.map(calls, workers.settings.timeout, call(tasks.start, scenarios))
+        results: dict[int, Result] = {}
         unsaved: dict[str, _Page] = {}
         due = time.monotonic() + _SAVE_INTERVAL
         try:
-            for index, answer in self._workers.progress.over(answers, len(calls), "measuring"):
-                job = jobs[index]
-                if self._record(job, answer):
-                    unsaved[job.page_key] = self._pages[job.page_key]
+            for index, answer in workers.progress.over(answers, len(calls), "measuring"):
+                job, page = jobs[index], self._pages[jobs[index].page_key]
+                result = answer.result() if isinstance(answer, Died) else answer
+                results[job.position] = replace(result, loosened=job.loosened) if job.loosened else result
+                page.date = int(time.time())
+                if questions[job.position].planned.key and _is_repeatable(answer):
+                    page.results[job.slot] = results[job.position]
+                    unsaved[job.page_key] = page
                 if time.monotonic() > due:
-                    self._workers.cache.put(unsaved)
+                    workers.cache.put(unsaved)
                     unsaved, due = {}, time.monotonic() + _SAVE_INTERVAL
         finally:
-            self._workers.cache.put(unsaved)
+            workers.cache.put(unsaved)
+        return results
 
-    def _from_cache(self, selected: Sequence[Selected], plan: Sequence[Planned]) -> Iterator[_Job]:
-        """Fill in the results that are known, and yield the others, with each group's cases together."""
-        for group, case, problem in sorted(selected, key=lambda found: (found.group.suite, found.group.name)):
-            looser = _loosened(self._workers.settings.tolerances, case)
-            for planned in plan:
-                scenario = planned.scenario
-                if problem:
-                    case.results[scenario.label] = Result("invalid", reason=problem)
-                    continue
-                page_key = f"results {group.key} {planned.key}"
-                if page_key not in self._pages:
-                    self._pages[page_key] = self._workers.cache.get(page_key, _Page) or _Page()
-                loosened = looser if scenario.compares_values else None
-                slot = f"{case.name} {loosened}" if loosened else case.name
-                if known := self._pages[page_key].results.get(slot):
-                    case.results[scenario.label] = known
-                else:
-                    yield _Job(group, case, planned, loosened, page_key, slot)
 
-    def _record(self, job: _Job, answer: Result | Died) -> bool:
-        """Put a result on its case and, if it would come again, on its page. Returns whether it would."""
-        if isinstance(answer, Died):
-            result, is_repeatable = answer.result(), answer.repeatable
-        else:
-            result, is_repeatable = answer, answer.status not in ("crash", "invalid")
-        if job.loosened:
-            result = replace(result, loosened=job.loosened)
-        job.case.results[job.planned.scenario.label] = result
-        page = self._pages[job.page_key]
-        page.date = int(time.time())
-        if job.planned.key is None or not is_repeatable:
-            return False
-        page.results[job.slot] = result
-        return True
+def _is_repeatable(answer: Result | Died) -> bool:
+    return answer.repeatable if isinstance(answer, Died) else answer.status not in ("crash", "invalid")
 
 
 def _loosened(rules: Sequence[Loosening], case: CaseReport) -> Tolerance | None:

@@ -15,9 +15,9 @@ from ..report.model import SHAPE_TITLES, Column, Report
 from ..scenarios.protocol import Execution, Scenario, ShapeInference
 from ..settings import Settings
 from .calls import Died, call
-from .ceiling import find_ceiling
-from .grading import Grader, Planned
+from .grading import Grader, Planned, Question
 from .progress import Progress
+from .ranges import add_spans, with_limits
 from .selection import CaseId, Selected, select
 from .workers import LOAD_ONNX, Workers, tasks
 
@@ -53,14 +53,19 @@ def measure(settings: Settings, log: Callable[[str], None] | None = None) -> Mea
         plan = _plan(workers)
         columns = {planned.scenario.label: replace(_column(workers, planned), platform=machine) for planned in plan}
         selection, grader = select(workers), Grader(workers)
+        by_group = sorted(selection.cases, key=lambda found: (found.group.suite, found.group.name))
+        cells = [found for found in by_group if found.case.cell and not found.problem]
         for pool in dict.fromkeys(planned.pool for planned in plan):
             together = [planned for planned in plan if planned.pool is pool]
-            grader.grade(selection.cases, together, pool)
+            questions = [Question(found, planned) for found in by_group for planned in together]
+            for (found, planned, _), result in zip(questions, grader.answer(questions), strict=True):
+                found.case.results[planned.scenario.label] = result
             for planned in together:
-                column = columns[planned.scenario.label]
-                if column.is_runtime:
-                    _require_started(planned, selection.cases)
-                    columns[column.label] = replace(column, ceiling=find_ceiling(workers, selection.cases, planned))
+                _require_started(planned, selection.cases)
+                label = planned.scenario.label
+                if cells and columns[label].is_runtime:
+                    columns[label] = with_limits(workers, planned, columns[label])
+                    add_spans(grader, cells, planned, columns[label])
             pool.close()
     cases = [found.case for found in selection.cases]
     for case in cases:

@@ -107,7 +107,7 @@ def _build(
     for expanded, original in originals.items():
         if original in groups:
             case, source = find(expanded).case, find(original).case
-            case.domain, case.op = source.domain, source.op
+            case.domain, case.op, case.type = source.domain, source.op, source.type
     selected, here = list(map(find, chosen)), Path.cwd()
     for group, case, _ in selected:
         if group.content:  # a report holds no path of this machine

@@ -5,30 +5,18 @@ from functools import partial
 from typing import Any
 
 import jinja2
-from jinja2.utils import htmlsafe_json_dumps
-from markupsafe import Markup, escape
+from markupsafe import escape
 
 from ..report import summary, support
 from ..report.model import STATUSES, CaseReport, Column, Report
 from ..text import count, printable
-from . import trend, words
+from . import grid, trend, words
 from .content import Content, Operator
 from .links import Links, case_anchor
 
 
 def _cause_id(text: str) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
-
-
-def _spans_json(spans: list[support.Span]) -> Markup:
-    """[first, last, parameter, status, types]... for the support table's filters."""
-    rows = [
-        [span.first, span.last, parameter, status, " ".join(t for t in types if types[t] == status)]
-        for span in spans
-        for parameter, types in span.statuses.items()
-        for status in dict.fromkeys(types.values())
-    ]
-    return htmlsafe_json_dumps(rows, separators=(",", ":"))
 
 
 def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
@@ -73,7 +61,7 @@ class Renderer:
             pairs=lambda values: [(value, value) for value in values],
             titled=lambda columns: [(column.label, column.title) for column in columns],
             remark=partial(words.remark, support=content.support),
-            spans_json=_spans_json,
+            grid=grid,
             summary=summary,
             words=words,
         )

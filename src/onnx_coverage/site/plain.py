@@ -100,20 +100,24 @@ def _support(report: Report, content: Content) -> Iterator[nodes.Node]:
         yield _paragraph(words.NO_MATRIX)
         return
 
-    def working(domain: str, op: str, label: str) -> str:
-        return "; ".join(
-            f"opset {opsets}, {parameter}: {', '.join(types)}"
-            for opsets, parameters in content.support.working(domain, op, label)
-            for parameter, types in parameters.items()
-        )
+    def working(operator: tuple[str, str], label: str) -> str:
+        found = content.support.working(operator, label)
+        return "; ".join(f"opsets {opsets}: {', '.join(types)}" for opsets, types in found.items())
 
     yield _rates(content.support.cells, report.runtimes)
     rows = (
-        [op, column.title, working(domain, op, column.label) or "none"]
-        for domain, op in content.support.operators
+        [
+            operator[1],
+            column.title,
+            working(operator, column.label) or content.support.otherwise(operator, column.label),
+        ]
+        for operator in content.support.operators
         for column in report.runtimes
     )
     yield _table(["Operator", "Runtime", "Opsets and types that work"], rows)
+    for column in report.runtimes:
+        if taken := words.newest_taken(column):
+            yield _paragraph(f"{column.title} {taken}.")
 
 
 def _history(report: Report, content: Content) -> Iterator[nodes.Node]:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from ..report.model import CaseReport, Column, Report
+from ..report.model import DEFAULT_DOMAIN, CaseReport, Column, Report
 from ..report.support import Support
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
@@ -48,11 +48,22 @@ def remark(case: CaseReport, column: Column, support: Support) -> str:
     if result is None:
         return ""
     parts = [result.reason]
-    if result.status == "unsupported" and (older := support.older_opsets(case, column.label)):
-        parts.append(f"{case.op} passes at opsets {older}")
+    is_too_new = column.ceiling and case.domain == DEFAULT_DOMAIN and (case.opset or 0) >= column.ceiling
+    if is_too_new and (older := support.working_opsets((case.domain, case.op), column.label, case.type)):
+        parts.append(f"{case.op} in {case.type} passes at opsets {older}")
     if result.loosened:
         parts.append(f"tolerances loosened to rtol {result.loosened.rtol:g}, atol {result.loosened.atol:g}")
     return "; ".join(filter(None, parts))
+
+
+def newest_taken(column: Column) -> str:
+    """What the matrix found of a runtime as a whole."""
+    parts = []
+    if column.ceiling:
+        parts.append(f"refuses opset {column.ceiling} and above")
+    if column.ir_version:
+        parts.append(f"takes IR version {column.ir_version}")
+    return "; ".join(parts)
 
 
 def loosened_count(cases: Iterable[CaseReport]) -> int:

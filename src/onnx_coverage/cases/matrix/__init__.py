@@ -1,65 +1,60 @@
 """The matrix suite: a case for each operator, schema version, type parameter and element type."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
-from pathlib import Path
+from typing import NamedTuple
 
-import onnx
-from onnx.defs import OpSchema
-
-from ...graphs.walk import allowed_types
-from ...report.model import DEFAULT_DOMAIN, Cell
-from .. import extra
-from ..case import Case, operator_under_test
-from ..official import node_cases_of
+from ...graphs.schemas import Version, data_values, operators
+from ...graphs.walk import allowed_types, element_in
+from ...report.model import Cell
+from ..case import Case
 from ..suites import Group, Listing
 from .derive import Derivation
-from .seed import Seed
+from .seeds import Seeds
 
 
-@cache
-def _schemas() -> dict[str, list[OpSchema]]:
-    """The versions of each operator that is not deprecated, oldest first."""
-    history = defaultdict(list)
-    for schema in sorted(onnx.defs.get_all_schemas_with_history(), key=lambda schema: schema.since_version):
-        history[f"{schema.domain or DEFAULT_DOMAIN}.{schema.name}"].append(schema)
-    return {name: versions for name, versions in sorted(history.items()) if not versions[-1].deprecated}
+class _Place(NamedTuple):
+    name: str
+    cell: Cell
+    bound_to: str  # how the schema spells the type of the values in question: the parameter, or a fixed type
 
 
-@cache
-def _own_cases() -> list[Case]:
-    return [*extra.read_cases(Path(__file__).with_name("seeds.toml")), *extra.read_cases(extra.CASES)]
+def _places(version: Version) -> Iterator[_Place]:
+    """A version's cells. Data of a fixed type has no parameter, so its cell goes by the value's name."""
+    schema = version.schema
+    allowed = allowed_types(schema)
+    names = {
+        c.type_param_str: c.type_param_str for c in schema.type_constraints if _allows_tensors(c.allowed_type_strs)
+    }
+    holds: dict[str, str] = {}  # for each element type, the first data that can have it
+    for value in data_values(schema):
+        names[value.type_str] = value.type_str if value.type_str in allowed else value.name
+        for element in allowed.setdefault(value.type_str, [element_in(value.type_str)]):
+            holds.setdefault(element, value.type_str)
+    for bound_to, parameter in names.items():
+        for element in sorted(allowed[bound_to]):
+            cell = Cell(schema.since_version, version.last, parameter, element, holds.get(element) == bound_to)
+            yield _Place(f"{schema.name}_v{schema.since_version}_{parameter}_{element}", cell, bound_to)
 
 
-def _cells(versions: list[OpSchema]) -> Iterator[tuple[str, OpSchema, Cell]]:
-    """The name, schema and place of each cell of an operator."""
-    newest = onnx.defs.C.schema_version_map()[versions[0].domain][1]
-    for schema, until in zip(versions, [*(later.since_version - 1 for later in versions[1:]), newest], strict=True):
-        if schema.deprecated:
-            continue
-        for parameter, elements in allowed_types(schema).items():
-            for element in sorted(elements):
-                name = f"{schema.name}_v{schema.since_version}_{parameter}_{element}"
-                yield name, schema, Cell(schema.since_version, until, parameter, element)
+def _allows_tensors(types: Collection[str]) -> bool:
+    return any(text.startswith("tensor(") for text in types)
 
 
 def list_groups(suite: str) -> list[Listing]:
-    listings = [
-        Listing(Group(suite, operator, __name__), [name for name, _, _ in _cells(versions)])
-        for operator, versions in _schemas().items()
-    ]
+    listings = []
+    for (domain, op), versions in operators().items():
+        names = [place.name for version in versions for place in _places(version)]
+        listings.append(Listing(Group(suite, f"{domain}.{op}", __name__), names))
     return sorted(listings, key=lambda listing: -len(listing.names or ()))
 
 
 def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
-    versions = _schemas()[group.name]
-    operator = versions[0].domain or DEFAULT_DOMAIN, versions[0].name
-    own = [case for case in _own_cases() if operator_under_test(case.model.graph.node) == operator]
-    seeds = [seed for seed in map(Seed.of, [*own, *node_cases_of(*operator)]) if seed]
-    derivation = cache(lambda schema: Derivation(schema, seeds))
-    for name, schema, cell in _cells(versions):
-        if names is None or name in names:
-            case = derivation(schema).case(name, cell.parameter, cell.type)
-            case.operator, case.cell = operator, cell
-            yield case
+    domain, _, op = group.name.rpartition(".")
+    seeds = Seeds(domain, op)
+    for version in operators()[domain, op]:
+        derivation = Derivation(version, seeds)
+        for name, cell, bound_to in _places(version):
+            if names is None or name in names:
+                case = derivation.case(name, bound_to, cell.type)
+                case.operator, case.cell = (domain, op), cell
+                yield case

@@ -1,21 +1,21 @@
 """Finds the seed, and the change of types, that give a trustworthy case for a cell."""
 
-import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 import onnx
-from onnx.defs import OpSchema
 
+from ...graphs.schemas import Version
 from ...graphs.walk import allowed_types
 from ...report.model import Tolerance
 from ...values.types import REALS, arrays_in, dtype_of, element_name, is_integer
 from ..case import Case, DataSet
 from .retype import Changes, retype
 from .seed import Seed
-from .versions import UnmovableError, move, opset_for, vetoed
+from .seeds import Seeds
+from .versions import UnmovableError, move, vetoed
 
 _SEEDS_TRIED = 8
 # What the other parameters are held at while one varies, so that they are not what a runtime refuses.
@@ -30,6 +30,8 @@ _TOGETHER = {
     "GridSample": "T1 T2",
     "LinearAttention": "T S",
     "Momentum": "T1 T3",
+    "OneHot": "T1 T2",
+    "Pow": "T T1",
     "QLinearConv": "T1 T2 T3",
     "QLinearMatMul": "T1 T2 T3",
     "RMSNormalization": "T V",
@@ -56,70 +58,90 @@ _BITCAST_PARTNERS = (
 class Derivation:
     """Derives the cases of one schema version."""
 
-    def __init__(self, schema: OpSchema, seeds: Sequence[Seed]) -> None:
-        self._schema, self._allowed = schema, allowed_types(schema)
-        self._settable = frozenset(schema.attributes)
-        self._vetoed = cache(lambda seed: vetoed(seed, schema))
-        self._moved = {}
-        for seed in seeds:
-            with contextlib.suppress(UnmovableError):
-                self._moved[seed] = move(seed, schema)
+    def __init__(self, version: Version, seeds: Seeds) -> None:
+        self._version, self._seeds = version, seeds
+        self._schema, self._allowed = version.schema, allowed_types(version.schema)
+        self._settable = frozenset(self._schema.attributes)
+        self._vetoed = cache(lambda seed: vetoed(seed, self._schema))
+        self._moved: dict[Seed, Seed | None] = {}
 
     def case(self, name: str, parameter: str, element: str) -> Case:
         """The cell's case, or one whose `problem` says why there is none."""
-        seeds = [seed for seed, moved in self._moved.items() if moved.parameters.get(parameter)]
-        seeds.sort(key=lambda seed: self._rank(seed, parameter, element))
         why = f"no {element} case was found whose result the specification settles"
-        if not seeds:
-            why = f"no one-node case {'uses this type parameter' if self._moved else 'means the same at this version'}"
-        if (self._schema.name, parameter) in _NO_INTEGER_MEANING and is_integer(element):
-            seeds = []
+        if (self._schema.name, parameter) not in _NO_INTEGER_MEANING or not is_integer(element):
+            everyday = self._usable(self._seeds.everyday(self._version), parameter, element)
+            everyday.sort(key=lambda seed: self._distance(seed, parameter, element))
+            if case := self._first_case(everyday, name, parameter, element):
+                return case
+            others = self._usable(self._seeds.others, parameter, element)
+            others.sort(key=lambda seed: self._rank(seed, parameter, element))
+            if case := self._first_case(others[:_SEEDS_TRIED], name, parameter, element):
+                return case
+            if not everyday and not others:
+                why = "no one-node case uses this type parameter at this version"
+        opset = onnx.helper.make_opsetid(self._schema.domain, self._version.first)
+        return Case(name, onnx.ModelProto(opset_import=[opset]), problem=why)
+
+    def _bound(self, seed: Seed) -> dict[str, list[str]]:
+        """The values of each type parameter at this version; none if the seed cannot be moved here."""
+        if seed not in self._moved:
+            try:
+                self._moved[seed] = move(seed, self._version)
+            except UnmovableError:
+                self._moved[seed] = None
+        moved = self._moved[seed]
+        return moved.parameters if moved else {}
+
+    def _usable(self, seeds: Sequence[Seed], parameter: str, element: str) -> list[Seed]:
+        return [seed for seed in seeds if self._bound(seed).get(parameter) and element in (seed.only_in or [element])]
+
+    def _first_case(self, seeds: Sequence[Seed], name: str, parameter: str, element: str) -> Case | None:
+        """The first case that is not trivial or, failing that, the first of all."""
         fallback = None
-        for seed in seeds[:_SEEDS_TRIED]:
+        for seed in seeds:
             if self._vetoed(seed):
                 continue
             for changes in self._changes(seed, parameter, element):
                 variant = retype(seed, changes, self._settable)
-                if variant is None:
+                case = self._checked(name, variant) if variant else None
+                if variant is None or case is None:
                     continue
-                case = self._checked(name, variant)
-                if case is None:
-                    why = f"onnx's checker refuses every {element} case that was derived"
-                elif not variant.is_trivial:
+                if not variant.is_trivial:
                     return case
-                elif seed.is_trivial:  # the operator allows nothing better
-                    return fallback or case
-                else:
-                    fallback = fallback or case
-        schema = self._schema
-        opset = onnx.helper.make_opsetid(schema.domain, opset_for(schema.domain, schema.name, schema.since_version))
-        return fallback or Case(name, onnx.ModelProto(opset_import=[opset]), problem=why)
+                fallback = fallback or case
+                if seed.is_trivial:  # the operator allows nothing better
+                    return fallback
+        return fallback
+
+    def _distance(self, seed: Seed, parameter: str, element: str) -> tuple[bool, ...]:
+        """How far a seed is from the type; lower is closer."""
+        current = seed.elements[self._bound(seed)[parameter][0]]
+        return (
+            "string" in seed.elements.values() and element != "string",
+            (current == "string") != (element == "string"),
+            (is_integer(current), current == "bool") != (is_integer(element), element == "bool"),
+        )
 
     def _rank(self, seed: Seed, parameter: str, element: str) -> tuple[object, ...]:
-        """Lower is better: plain, telling, and close to the type."""
-        names = self._moved[seed].parameters[parameter]
-        current = seed.elements[names[0]]
+        """For cases that were not written as seeds. Lower is better: plain, telling, and close to the type."""
+        names = self._bound(seed)[parameter]
         others = [other for name, other in seed.elements.items() if name not in names]
-        has_text = "string" in seed.elements.values()
         return (
-            has_text and element != "string",
-            not seed.name.startswith("seed_"),
+            any(name in seed.types for name in names),
             seed.is_edge_case,
             seed.is_trivial,
-            element == "string" and current != "string",
             max(((*_ORDINARY, other).index(other) for other in others), default=0),
             seed.has_negative_index,
-            (is_integer(current), current == "bool") != (is_integer(element), element == "bool"),
-            current not in (element, *_ORDINARY),
+            self._distance(seed, parameter, element),
+            seed.elements[names[0]] not in (element, *_ORDINARY),
             seed.complexity,
             seed.name,
         )
 
     def _changes(self, seed: Seed, parameter: str, element: str) -> Iterator[Changes]:
         """Ways to put the parameter at the type: alone; then with every value that had the same type."""
-        bound = self._moved[seed].parameters
-        if any(name in seed.types for name in bound[parameter]):
-            return  # the cell is about a tensor, and here the parameter is a sequence or an optional
+        bound = self._bound(seed)
+        present = {name for names in bound.values() for name in names}
         wanted: dict[str, str] = {}
         together = _TOGETHER.get(self._schema.name, "").split()
         for other, names in bound.items():
@@ -132,7 +154,7 @@ class Derivation:
         wanted |= {name: element for name in seed.inputs if name.startswith("@") and seed.elements[name] == was}
         for names in seed.parameters.values():  # inputs that became attributes keep in step
             for name in sorted(wanted.keys() & names):
-                wanted |= {other: wanted[name] for other in names if other not in self._moved[seed].elements}
+                wanted |= {other: wanted[name] for other in names if other not in present}
         fixed = {name for other, names in bound.items() if other.startswith("tensor(") for name in names}
         alike = {name: element for name, current in seed.elements.items() if current == was and name not in fixed}
         options = [wanted, alike | wanted]
@@ -146,7 +168,7 @@ class Derivation:
 
     def _checked(self, name: str, variant: Seed) -> Case | None:
         try:
-            moved = move(variant, self._schema)
+            moved = move(variant, self._version)
             model = moved.model(name)
             onnx.checker.check_model(model, full_check=True)
         except (UnmovableError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError):

@@ -24,9 +24,8 @@ from ...values.types import (
     map_arrays,
 )
 from .data import UnfitError, convert, draw, relabel, settle
-from .seed import Seed, is_finite
+from .seed import ORACLE, Seed, is_finite
 
-_REFERENCE = "onnx's reference evaluator"
 _ATTEMPTS = 14
 # The attributes that choose an output's type.
 _TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype")
@@ -90,7 +89,7 @@ def _candidates(
             values = seed.inputs | seed.outputs
             values |= {k: map_arrays(lambda a, k=k: relabel(a, known, elements[k]), values[k]) for k in changes}
             yield {k: values[k] for k in seed.inputs}, {k: values[k] for k in seed.outputs}, seed.oracle
-    if not _reference_agrees(seed) or (op in _CASTS and "string" in elements.values()):
+    if not _oracle_agrees(seed) or (op in _CASTS and "string" in elements.values()):
         return
     # Halves, and integers that could have been floats, are computed in a wider type and then narrowed.
     wide = {
@@ -105,7 +104,7 @@ def _candidates(
             results = _evaluate(_rebuilt(seed, computing, widened, settable))
             outputs = {k: map_arrays(lambda a, k=k: settle(np.asarray(a), elements[k]), v) for k, v in results.items()}
             if seed.is_edge_case or all(is_finite(array) and array.size for array in arrays_in(outputs)):
-                yield inputs, outputs, _REFERENCE
+                yield inputs, outputs, ORACLE
 
 
 def _inputs(seed: Seed, changed: list[str], elements: Mapping[str, str], may_draw: bool) -> Iterator[dict[str, Value]]:
@@ -120,14 +119,21 @@ def _inputs(seed: Seed, changed: list[str], elements: Mapping[str, str], may_dra
     # A cast is tested on values that both of its types hold.
     drawn, also = ([seed.node.input[0], *changed], [elements[seed.node.output[0]]]) if is_cast else (changed, [])
     zero_points = {name for name, f in zip(seed.node.input, seed.schema.inputs, strict=False) if "zero_point" in f.name}
-    for attempt in range(_ATTEMPTS if may_draw and drawn else 0):
-        with contextlib.suppress(UnfitError):
-            yield seed.inputs | {
-                k: convert(seed.inputs[k], elements[k])
-                if k in zero_points
-                else map_arrays(lambda a, k=k, n=attempt: draw(a, (elements[k], *also), n, random), seed.inputs[k])
-                for k in drawn
-            }
+
+    def fresh(name: str, attempt: int) -> Value:
+        """Zero points keep their values, and so do other constants where the type holds them."""
+        value = seed.inputs[name]
+        if name in zero_points:
+            return convert(value, elements[name])
+        if name in seed.constants:
+            with contextlib.suppress(UnfitError):
+                return convert(value, elements[name])
+        return map_arrays(lambda array: draw(array, (elements[name], *also), attempt, random), value)
+
+    if may_draw and drawn:
+        for attempt in range(_ATTEMPTS):
+            with contextlib.suppress(UnfitError):
+                yield seed.inputs | {name: fresh(name, attempt) for name in drawn}
 
 
 def _rebuilt(seed: Seed, changes: Mapping[str, str], inputs: dict[str, Value], settable: frozenset[str]) -> Seed:
@@ -165,8 +171,10 @@ def _evaluate(seed: Seed) -> dict[str, Value]:
 
 
 @lru_cache(maxsize=256)
-def _reference_agrees(seed: Seed) -> bool:
-    """The reference is trusted with a seed only if it reproduces the seed's own outputs."""
+def _oracle_agrees(seed: Seed) -> bool:
+    """The oracle is trusted with a seed only if it reproduces the seed's own outputs."""
+    if seed.oracle == ORACLE:
+        return True
     with contextlib.suppress(UnfitError):
         got = list(_evaluate(seed).values())
         return not compare_outputs(list(seed.outputs), list(seed.outputs.values()), got, seed.tolerance).kind

@@ -9,10 +9,12 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, TypeProto, V
 from onnx.defs import OpSchema
 
 from ...graphs.stamp import stamped
-from ...graphs.walk import allowed_types, formal, opsets_of, schema_of
+from ...graphs.walk import allowed_types, element_in, formal, opsets_of, schema_of
 from ...report.model import Tolerance
 from ...values.types import ELEMENT_NAMES, Array, Value, arrays_in, element_name, is_float, kind_of, leaf_type, type_of
 from ..case import Case
+
+ORACLE = "the oracle"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,13 @@ class Seed:
     types: dict[str, TypeProto]  # of sequences, maps and optionals, whose values do not show them
     tolerance: Tolerance
     oracle: str
+    constants: frozenset[str]  # the inputs that are initializers
+    only_in: tuple[str, ...] | None = None  # the element types that it may stand for; None is any
 
     @classmethod
-    def of(cls, case: Case) -> "Seed | None":
+    def of(cls, case: Case, oracle: str) -> "Seed | None":
         graph, opsets = case.model.graph, opsets_of(case.model)
-        if case.problem or len(graph.node) != 1 or graph.initializer:
+        if case.problem or len(graph.node) != 1:
             return None
         node, data = graph.node[0], case.data_sets[0]
         schema = schema_of(node, opsets)
@@ -41,11 +45,10 @@ class Seed:
         tensors = {f"@{a.name}": numpy_helper.to_array(a.t) for a in node.attribute if a.type == AttributeProto.TENSOR}
         types = {v.name: v.type for v in (*graph.input, *graph.output) if kind_of(v.type) != "tensor"}
         outputs = dict(zip(case.output_names, data.outputs, strict=True))
-        worked_out = "values worked out from the specification"
-        oracle = f"the official outputs of {case.name}" if case.name.startswith("test_") else worked_out
-        return cls(
-            case.name, node, schema, opsets[node.domain], data.inputs | tensors, outputs, types, case.tolerance, oracle
-        )
+        constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        inputs, opset = constants | data.inputs | tensors, opsets[node.domain]
+        fixed = frozenset(constants.keys() - data.inputs.keys())
+        return cls(case.name, node, schema, opset, inputs, outputs, types, case.tolerance, oracle, fixed)
 
     @cached_property
     def elements(self) -> dict[str, str]:
@@ -74,7 +77,7 @@ class Seed:
     def allows(self) -> dict[str, list[str]]:
         """The element types that the schema allows each value as a tensor."""
         allowed = allowed_types(self.schema)
-        fixed = {text: [text[7:-1]] for text in self.parameters if text.startswith("tensor(")}
+        fixed = {text: [element_in(text)] for text in self.parameters if text.startswith("tensor(")}
         return {name: (allowed | fixed)[text] for text, names in self.parameters.items() for name in names}
 
     def is_index(self, name: str) -> bool:
@@ -118,17 +121,16 @@ class Seed:
     def model(self, name: str = "seed") -> ModelProto:
         def declare(values: Mapping[str, Value]) -> list[ValueInfoProto]:
             return [
-                ValueInfoProto(name=name, type=self.types.get(name) or type_of(value))
-                for name, value in values.items()
-                if not name.startswith("@")
+                ValueInfoProto(name=key, type=self.types.get(key) or type_of(value)) for key, value in values.items()
             ]
 
-        graph = GraphProto(name=name, node=[self.node], input=declare(self.inputs), output=declare(self.outputs))
+        graph = GraphProto(name=name, node=[self.node], input=declare(self.feeds), output=declare(self.outputs))
+        graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in self.inputs.items() if k in self.constants)
         return stamped(graph, {self.node.domain: self.opset})
 
     @property
     def feeds(self) -> dict[str, Value]:
-        return {name: value for name, value in self.inputs.items() if not name.startswith("@")}
+        return {k: value for k, value in self.inputs.items() if not k.startswith("@") and k not in self.constants}
 
 
 def is_finite(array: Array) -> bool:

@@ -7,7 +7,6 @@ changes in meaning that the schemas do not show. The move itself follows the sch
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ import onnx.version_converter
 from onnx import AttributeProto, NodeProto, TensorProto, helper
 from onnx.defs import OpSchema
 
-from ...graphs.stamp import OLDEST_OPSET
+from ...graphs.schemas import Version
 from .seed import Seed
 
 _NEGATIVE_INDICES = 11  # the first opset in which axes and indices count from the end
@@ -57,6 +56,10 @@ def _rename_mode(seed: Seed, attributes: Attributes) -> None:
     _require(seed.inputs[seed.node.input[0]].ndim == 4)
 
 
+def _two_scales(seed: Seed, attributes: Attributes) -> None:
+    _, _, attributes["height_scale"], attributes["width_scale"] = attributes.pop("scales")
+
+
 def _never(seed: Seed, attributes: Attributes) -> None:
     raise UnmovableError
 
@@ -81,15 +84,9 @@ _CHANGES: dict[tuple[str, int], Callable[[Seed, Attributes], object]] = {
         attributes.pop("coordinate_transformation_mode", None) == b"output_half_pixel"
     ),
     ("Split", 18): _equal_split,
+    ("Upsample", 7): _two_scales,
 }
 _ATTRIBUTE_FOR_INPUT = {"K": "k", "constant_value": "value"}
-
-
-@cache
-def opset_for(domain: str, op: str, version: int) -> int:
-    """The lowest opset that selects a version, but no lower than runtimes accept if that selects it too."""
-    is_old = domain == "" and version < OLDEST_OPSET
-    return OLDEST_OPSET if is_old and onnx.defs.get_schema(op, OLDEST_OPSET).since_version == version else version
 
 
 def vetoed(seed: Seed, schema: OpSchema) -> bool:
@@ -103,10 +100,9 @@ def vetoed(seed: Seed, schema: OpSchema) -> bool:
     return False
 
 
-def move(seed: Seed, schema: OpSchema) -> Seed:
-    """The seed at `schema`'s version. Raises `UnmovableError`."""
-    node, old, new = seed.node, seed.schema, schema
-    opset = opset_for(new.domain, new.name, new.since_version)
+def move(seed: Seed, target: Version) -> Seed:
+    """The seed at the first opset of another version. Raises `UnmovableError`."""
+    node, old, new, opset = seed.node, seed.schema, target.schema, target.first
     if old.since_version == new.since_version:
         return replace(seed, opset=opset)
     attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}

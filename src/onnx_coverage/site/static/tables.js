@@ -180,52 +180,55 @@
     constructor(root) {
       super(root);
       const describe = (row) => {
-        const spans = JSON.parse(row.dataset.spans).map(([first, last, parameter, status, types]) =>
-          ({ first, last, parameter, status, types: types.split(" ") }));
-        const facts = { runtime: row.dataset.runtime, spans, cell: row.cells[2], overall: row.cells[2].textContent };
+        // The answers of `Report.support`: groups of types, each with its stretches of opsets.
+        const stretches = JSON.parse(row.dataset.answers).flatMap(([types, found]) =>
+          found.map(([first, last, answer, reason]) => ({ types, first, last, answer, reason })));
+        const { runtime, domain } = row.dataset;
+        const facts = { runtime, domain, stretches, cell: row.cells[2], prompt: [...row.cells[2].childNodes] };
         this.rows.push(facts);
         return facts;
       };
-      const keep = (row, state) => {
-        const spans = this.matching(row, state);
-        return (!state.runtime || row.runtime === state.runtime)
-          && spans.some((span) => !state.working || span.status === "pass");
-      };
+      const keep = (row, state) => (!state.runtime || row.runtime === state.runtime)
+        && (!(state.opset || state.type || state.working)
+          || this.matching(row, state).some((stretch) => !state.working || stretch.answer === "yes"));
       this.tables = [start(root.querySelector(".oc-matrix"), this, describe, keep)];
     }
 
-    matching(row, { opset, type }) {
-      return row.spans.filter((span) =>
-        (!opset || (span.first <= opset && opset <= span.last)) && (!type || span.types.includes(type)));
+    /** The chosen opset is the default domain's. Other domains count theirs apart, so their rows show them all. */
+    opsetFor(row, state) {
+      return row.domain ? undefined : state.opset;
+    }
+
+    matching(row, state) {
+      const opset = this.opsetFor(row, state);
+      return row.stretches.filter(({ first, last, types }) =>
+        (!opset || (first <= opset && opset <= last)) && (!state.type || types.includes(state.type)));
     }
 
     show(state, drawing) {
       super.show(state, drawing);
-      for (const row of this.rows) this.answer(row, this.state);
+      for (const row of this.rows) row.cell.replaceChildren(...this.answers(row, this.state));
     }
 
-    /** With an opset or a type chosen, the third cell answers for just that. */
-    answer(row, state) {
-      if (!state.opset && !state.type) {
-        row.cell.className = "";
-        row.cell.textContent = row.overall;
-        return;
+    /** A line for each answer that the choice covers, saying which types or opsets it is for unless they were chosen. */
+    answers(row, state) {
+      if (!state.opset && !state.type) return row.prompt;
+      const opset = this.opsetFor(row, state);
+      const lines = new Map();
+      for (const { types, first, last, answer, reason } of this.matching(row, state)) {
+        const opsets = first === last ? first : `${first}–${last}`;
+        const where = opset ? "" : `at ${row.domain ?? "opset"} ${opsets}`;
+        const key = `${answer} ${where} ${state.type ? reason : ""}`;
+        if (!lines.has(key)) lines.set(key, { answer, where, reason, types: [] });
+        lines.get(key).types.push(...types);
       }
-      const spans = this.matching(row, state);
-      const others = spans.filter((span) => span.status !== "pass");
-      const refusal = others.find((span) => !["unknown", "skipped", "not measured"].includes(span.status));
-      const [word, status] = !others.length ? ["yes", "pass"]
-        : others.length < spans.length ? ["partly", "unknown"]
-        : refusal ? ["no", refusal.status] : ["unknown", "unknown"];
-      const several = new Set(spans.map((span) => span.parameter)).size > 1;
-      const reasons = others.map((span) => [
-        span.status,
-        several && `as ${span.parameter}`,
-        !state.opset && `at ${span.first === span.last ? span.first : `${span.first}–${span.last}`}`,
-        !state.type && `for ${span.types.join(", ")}`,
-      ].filter(Boolean).join(" "));
-      row.cell.className = `oc-${status}`;
-      row.cell.replaceChildren(element("b", { textContent: word }), " ", element("small", { textContent: reasons.join("; ") }));
+      return Array.from(lines.values(), ({ answer, where, reason, types }) => {
+        const details = state.type ? [where, reason] : [where, `in ${types.join(", ")}`];
+        const line = element("div", { className: `oc-${answer}` });
+        const small = element("small", { textContent: details.filter(Boolean).join(": ") });
+        line.append(element("b", { textContent: answer }), " ", small);
+        return line;
+      });
     }
   }
 

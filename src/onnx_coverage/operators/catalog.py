@@ -1,0 +1,82 @@
+"""Finds the family of an operator, and makes a use of it into a model with its expected outputs."""
+
+from functools import cache
+from typing import NamedTuple
+
+import onnx
+from onnx import ModelProto
+from onnx.defs import OpSchema
+
+from ..graphs.schemas import Version, operators
+from ..graphs.stamp import stamped
+from ..oracle.expected import expected_outputs
+from ..report.model import DEFAULT_DOMAIN
+from ..values.types import Value, kind_of, leaf_type, type_of
+from . import (
+    attention,
+    binary,
+    containers,
+    control,
+    conversion,
+    generators,
+    indexing,
+    layout,
+    ml,
+    normalization,
+    products,
+    recurrent,
+    reductions,
+    sampling,
+    signal,
+    text,
+    trees,
+    unary,
+    windows,
+)  # fmt: skip
+from .family import Family
+from .use import Use, build
+
+OLDEST_DESCRIBED = 10
+_FILES = (
+    attention, binary, containers, control, conversion, generators, indexing, layout, ml, normalization, products,
+    recurrent, reductions, sampling, signal, text, trees, unary, windows,
+)  # fmt: skip
+
+
+class Example(NamedTuple):
+    model: ModelProto
+    inputs: dict[str, Value]
+    outputs: list[Value]
+
+
+@cache
+def _families() -> dict[str, type[Family]]:
+    classes = (value for file in _FILES for value in vars(file).values() if isinstance(value, type))
+    return {op: family for family in classes if issubclass(family, Family) for op in vars(family).get("ops", ())}
+
+
+def family_of(schema: OpSchema) -> Family | None:
+    """None for an operator that a later onnx added."""
+    family = _families().get(schema.name)
+    return family(schema) if family else None
+
+
+def described_versions(domain: str, op: str) -> list[Version]:
+    """Those that a family can write: in the default domain, from the one in force at opset 10, or else the last."""
+    versions = operators()[domain, op]
+    return [v for v in versions if domain != DEFAULT_DOMAIN or v.last >= OLDEST_DESCRIBED] or versions[-1:]
+
+
+def example(schema: OpSchema, opset: int, use: Use) -> Example:
+    """Raises `NoOracleError`."""
+    graph, inputs = build(schema, use)
+    model = stamped(graph, {schema.domain: opset})
+    inferred = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    outputs = expected_outputs(inferred, inputs)
+    for declared, guessed, value in zip(model.graph.output, inferred.graph.output, outputs, strict=True):
+        if kind_of(guessed.type) in ("", "tensor"):
+            declared.type.CopyFrom(type_of(value))
+        else:  # the value does not show all of its type
+            declared.type.CopyFrom(guessed.type)
+            leaf_type(declared.type).tensor_type.ClearField("shape")
+    return Example(model, inputs, outputs)

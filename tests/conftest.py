@@ -2,16 +2,15 @@ import os
 
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
-import fcntl
 import locale
 import pickle
 import sys
 from pathlib import Path
 
 import pytest
+from helpers import measured_once
 from hypothesis import settings
 
-import onnx_coverage
 from onnx_coverage.runner import pool, store
 from onnx_coverage.runtimes import model
 
@@ -52,13 +51,6 @@ def in_process(monkeypatch, tmp_path_factory):
     locale.setlocale(locale.LC_ALL, before)  # onnxruntime's StringNormalizer changes it
 
 
-def measured_once(**options):
-    """While one of xdist's workers measures, the others wait and then find it all cached."""
-    with (Path(os.environ["XDG_CACHE_HOME"]).parent / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        return onnx_coverage.run(**options)
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Whole suites are run only by `make test-slow`."""
@@ -72,7 +64,7 @@ def sample_report():
     """A few operators in every built-in suite."""
     ops = "abs|attention_3d|binarizer|conv|dft|gemm|label_?encoder|adam"
     options = {"filter": f"(?i)^(test_(ai_onnx_ml_)?|extra_)?({ops})(_|$)", "runtimes": ["onnxruntime", "reference"]}
-    return measured_once(suites=["node", "simple", "extra", "matrix"], **options)
+    return measured_once(suites=["node", "simple", "extra", "matrix", "features"], **options)
 
 
 @pytest.fixture(scope="session")

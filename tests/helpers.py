@@ -1,3 +1,4 @@
+import fcntl
 import io
 import os
 import subprocess
@@ -10,6 +11,7 @@ import numpy as np
 import onnx
 import pytest
 
+import onnx_coverage
 from onnx_coverage.cli import main
 from onnx_coverage.report.model import CaseReport, Column, Report, Result
 
@@ -80,6 +82,13 @@ def cli_process(*words, **options):
     return subprocess.run(
         [sys.executable, "-m", "onnx_coverage", *map(str, words)], capture_output=True, text=True, **options
     )
+
+
+def measured_once(**options):
+    """While one of xdist's workers measures, the others wait and then find it all cached."""
+    with (Path(os.environ["XDG_CACHE_HOME"]).parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return onnx_coverage.run(**options)
 
 
 def by_name(report, label="onnxruntime"):

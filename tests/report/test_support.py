@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import onnx_coverage
 from onnx_coverage import Report, UsageError
 from onnx_coverage.report.diff import diff
-from onnx_coverage.report.model import CaseReport, Cell, Column, Result, Span
+from onnx_coverage.report.model import CaseReport, Cell, Column, Feature, Result, Span
 from onnx_coverage.report.support import Support
 from onnx_coverage.report.type_names import onnx_name
 from onnx_coverage.runner.ranges import add_spans
@@ -147,3 +147,38 @@ def test_a_cell_that_loses_later_opsets_is_a_regression(tmp_path):
     whole.save(tmp_path / "a.json")
     part.save(tmp_path / "b.json")
     assert "no longer passes at opsets 28, 29" in cli("diff", tmp_path / "a.json", tmp_path / "b.json").stdout
+
+
+def limits_given(**statuses):
+    """`own` and `other` are the everyday uses that the feature `f` needs."""
+    cases = [
+        CaseReport(
+            name,
+            "features",
+            "ai.onnx",
+            "Abs",
+            {"r": Result(status)},
+            10,
+            type="float",
+            feature=Feature(name, 7, 29, ("own", "other") if name == "f" else ()),
+        )
+        for name, status in statuses.items()
+    ]
+    return Report(cases).support("Abs", opset=17, type="float", runtime="r").limits
+
+
+@pytest.mark.parametrize(
+    ("statuses", "limits"),
+    [
+        ({"own": "pass", "f": "mismatch"}, ["f: wrong result, at opset 10 in float"]),
+        ({"own": "pass", "other": "pass", "f": "crash"}, ["f: crash, at opset 10 in float"]),
+        ({"own": "pass", "f": "pass"}, []),
+        ({"own": "pass", "f": "skipped"}, None),
+        ({"own": "error", "f": "error"}, None),
+        ({"own": "pass", "other": "error", "f": "error"}, None),
+        ({"f": "error"}, None),
+        ({"own": "pass"}, None),
+    ],
+)
+def test_a_failure_is_a_limit_only_where_the_everyday_use_passes(statuses, limits):
+    assert limits_given(**statuses) == limits

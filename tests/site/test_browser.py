@@ -118,11 +118,11 @@ def test_does_this_runtime_run_conv_in_float16_at_opset_17(visit, site):
     for name, value in (("opset", "17"), ("type", "float16"), ("runtime", "onnxruntime")):
         page.select_option(f"[name={name}]", value)
     page.locator("input[type=search][aria-controls]").fill("Conv")
-    answer = page.locator(f"{ROWS} td:nth-child(3)")
+    answer = page.locator(f"{ROWS} td:nth-child(3) > div").first
     expect(answer).to_have_text("yes")
     page.select_option("[name=opset]", "29")
     expect(answer).to_have_text("no opset 29 is newer than this runtime accepts")
-    page.locator(f"{ROWS} a").click()
+    page.locator(f"{ROWS} a").first.click()
     page.locator("a[href='#Conv_v11_T_double']").first.click()
     expect(page.locator("#Conv_v11_T_double")).to_contain_text("no matching kernel for Conv 11")
     expect(page.locator("#Conv_v11_T_double .oc-command")).to_contain_text("'^Conv_v11_T_double$'")
@@ -133,8 +133,16 @@ def test_the_support_page_gives_the_reports_answers_and_keeps_other_domains(visi
     shown = dict(zip(column(page, 1), column(page, 3), strict=True))
     for op in ("Abs", "Conv", "DFT", "Gemm"):
         answer = sample_report.support(op, opset=17, type="double", runtime="onnxruntime")
-        assert shown[op].strip() == f"{answer.answer} {answer.reason}".strip()
+        assert shown[op].partition("\n")[0].strip() == f"{answer.answer} {answer.reason}".strip()
     assert any("Binarizer" in op and "at ai.onnx.ml 1" in text for op, text in shown.items())
+
+
+@pinned
+def test_from_an_answer_to_its_limits_and_their_cases(visit, site):
+    page = visit(site.as_uri() + "/support.html?opset=17&type=float&runtime=onnxruntime&search=Conv")
+    page.get_by_role("link", name="2 limits").click()
+    page.get_by_role("link", name="auto_pad=SAME_UPPER with dilations").nth(1).click()
+    expect(page.locator("#Conv_v11_auto_pad_SAME_UPPER_with_dilations")).to_contain_text("--suite features")
 
 
 def test_a_filtered_link_opened_afresh(visit, site):

@@ -11,7 +11,7 @@ from onnx import ModelProto, NodeProto
 from ..graphs.pretty import sketch
 from ..graphs.schemas import data_type
 from ..graphs.walk import opsets_of
-from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Cell, Tolerance
+from ..report.model import DEFAULT_DOMAIN, WHOLE_MODEL, CaseReport, Cell, Feature, Tolerance
 from ..text import one_line, printable
 from ..values import codec
 from ..values.types import Value
@@ -36,7 +36,9 @@ class Case:
     by_path: bool = False  # the weights pass 2 GB, so they stay in their files beside `model_file`
     problem: str = ""  # why the case cannot be run
     operator: tuple[str, str] | None = None  # (domain, operator), where the graph does not tell
+    type: str = ""  # of the operator's data, where the graph does not tell
     cell: Cell | None = None
+    feature: Feature | None = None
     oracle: str = ""
 
     @property
@@ -53,8 +55,9 @@ class Case:
             results={},
             opset=opsets_of(self.model).get("" if domain == DEFAULT_DOMAIN else domain),
             tolerance=self.tolerance,
-            type=data_type(self.model, op),
+            type=self.type or data_type(self.model, op),
             cell=self.cell,
+            feature=self.feature,
             oracle=self.oracle,
             model="" if self.problem else printable(sketch(self.model)),
         )
@@ -111,5 +114,6 @@ class Packed(Struct, array_like=True, gc=False):
             problem=self.entry.problem,
             operator=(about.domain, about.op),
             cell=about.cell,
+            feature=about.feature,
             oracle=about.oracle,
         )

@@ -60,6 +60,7 @@ SUITES = {
         Registered(Suite("real", "official"), f"{__package__}.real"),
         Registered(Suite("extra", "added"), f"{__package__}.extra"),
         Registered(MATRIX, f"{__package__}.matrix"),
+        Registered(Suite("features", "derived", "Features"), f"{__package__}.features"),
     )
 }
 

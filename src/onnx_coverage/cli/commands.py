@@ -92,7 +92,7 @@ def cases(options: Namespace) -> int:
     with Workers(Settings.create(**_given(options, *_SELECTION))) as workers:
         selected = select(workers).cases
         for found in selected:
-            if found.problem and (options.write or found.case.cell is None):
+            if found.problem and (options.write or not found.case.is_derived):
                 _warn(f"case {found.case.name} is invalid: {found.problem}")
         if options.python:
             sys.stdout.buffer.write(extract.script(workers, selected).encode())

@@ -118,6 +118,6 @@ def _enumerate(settings: Settings, accepts: Callable[[str], object]) -> Iterator
         workers.pool.close()
         store = Store(workers.cache)
         for group, case, problem in selected:
-            if accepts(case.name) and not (problem and case.cell):
+            if accepts(case.name) and not (problem and case.is_derived):
                 folder = Path(group.path) if group.path else None
                 yield OnnxBackendTest._of(case.name, folder, store.reader(group, case.name))

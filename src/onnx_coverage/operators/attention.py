@@ -31,7 +31,7 @@ class Attention(Family):
             "softcap": use(softcap=0.5),
             "grouped queries": self.shaped(heads=4),
             "a float mask": use(attn_mask=self.data(3, 3)),
-            "a boolean mask": use(attn_mask=np.array([[1, 0, 1], [1, 0, 0], [0, 1, 1]], bool)),
+            "a boolean mask": use(attn_mask=np.array([[1, 0, 1], [1, 0, 0], [1, 1, 0]], bool)),
             "left_window_size": use(left_window_size=1),
         }
         for count in (1, 2):

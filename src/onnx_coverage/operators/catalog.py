@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import onnx
-from onnx import ModelProto
+from onnx import GraphProto, ModelProto
 from onnx.defs import OpSchema
 
 from ..graphs.schemas import Version, operators
@@ -79,4 +79,23 @@ def example(schema: OpSchema, opset: int, use: Use) -> Example:
         else:  # the value does not show all of its type
             declared.type.CopyFrom(guessed.type)
             leaf_type(declared.type).tensor_type.ClearField("shape")
+    if use.get("symbols"):
+        _hide_sizes(model.graph, use["symbols"])
     return Example(model, inputs, outputs)
+
+
+def _hide_sizes(graph: GraphProto, symbols: str) -> None:
+    """Equal sizes share a symbol. The batch is the first size of the first input, wherever it comes first."""
+    shapes = [value.type.tensor_type.shape.dim for value in graph.input if value.type.tensor_type.shape.dim]
+    batch = shapes[0][0].dim_value
+    for shape in shapes:
+        for axis, dim in enumerate(shape):
+            if symbols == "all":
+                dim.dim_param = f"n{dim.dim_value}"
+            elif axis == 0 and dim.dim_value == batch:
+                dim.Clear()
+                if symbols == "batch":
+                    dim.dim_param = "batch"
+    for output in graph.output:
+        for dim in output.type.tensor_type.shape.dim:
+            dim.Clear()

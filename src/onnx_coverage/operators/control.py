@@ -143,7 +143,9 @@ class Scan(Family):
         if self.version >= 11:
             yield feature("negative axes", scan_input_axes=[-1], scan_output_axes=[-2], **cube)
         yield feature("one step", x=(self.data(3), self.data(1, 3)))
-        yield feature("zero steps", x=(self.data(3), self.data(0, 3)))
+        unscanned = use(body="(float[3] p, float[3] q) => (float[3] r) { r = Add(p, q) }", outputs=1)
+        yield Feature("no scan output", unscanned)
+        yield feature("zero steps and no scan output", x=(self.data(3), self.data(0, 3)), **unscanned)
         yield feature("scalar slices", x=(self.data(), self.data(4)), body=_scan_body().replace("[3]", ""))
         both = use(
             x=(self.data(4, 3), self.data(4, 3)), body="(float[3] p, float[3] q) => (float[3] r) { r = Sub(p, q) }"

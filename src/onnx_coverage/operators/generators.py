@@ -102,7 +102,7 @@ class Random(Family):
         element = "int64" if self.op == "Multinomial" else "double"
         yield feature(f"dtype={element}", dtype=ELEMENT_TYPES[element])
         if self.op != "Multinomial":
-            for words in ("a scalar", "an empty tensor", "rank 5"):
+            for words in ("an empty tensor", "rank 5"):
                 shape = SHAPES[words]
                 given = (
                     use(x=np.abs(self.small(*shape))) if self.schema.inputs else use(shape=Constant(shape, np.int64))

@@ -259,7 +259,7 @@ class Pad(Moving):
         yield feature("pads that remove everything", pads=[0, 0, -1, 0, 0, 0, -2, 0])
         yield feature("pads that remove and add on one axis", pads=[0, 0, -1, 2, 0, 0, 2, -1])
         yield feature("axes", pads=[1, 0, 2, 1], axes=[3, 1])
-        yield feature("negative axes", pads=[1, 0, 2, 1], axes=Constant([-1, -3], np.int32))
+        yield feature("negative axes", pads=[1, 0, 2, 1], axes=[-1, -3])
         modes = ["constant", "reflect", "edge", *(["wrap"] if self.version >= 19 else [])]
         for mode in modes:
             if mode != "constant":
@@ -272,6 +272,8 @@ class Pad(Moving):
                 "negative pads beside positive ones": use(pads=[0, 0, -1, 2, 0, 0, 0, 1]),
                 "pads longer than the axis": use(x=self.data(2, 3), pads=[0, 5, 0, 4]),
             }
+            if mode == "reflect":  # whether it may mirror more than once is open
+                del departures["pads longer than the axis"]
             for words, changes in departures.items():
                 yield feature(f"mode={mode} with {words}", mode=mode, **changes)
 

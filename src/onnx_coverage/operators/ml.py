@@ -56,7 +56,12 @@ class CastMap(Family):
     def features(self) -> Iterator[Feature]:
         yield setting(cast_to="TO_INT64")
         yield feature("cast_to=TO_STRING", x=_map(object, _4="b", _2="a"), cast_to="TO_STRING")
-        yield feature("map_form=SPARSE", map_form="SPARSE", max_map=4, x=_map(np.float32, _3=3, _1=1, _2=2, _0=7))
+        yield feature(
+            "map_form=SPARSE, with no gap to fill",
+            map_form="SPARSE",
+            max_map=4,
+            x=_map(np.float32, _3=3, _1=1, _2=2, _0=7),
+        )
 
 
 class CategoryMapper(Family):
@@ -254,7 +259,10 @@ class Scaler(Family):
 
 
 class SupportVectors(Family):
-    """The specification gives no formulas; these are libsvm's, which onnx's evaluator follows."""
+    """The specification gives no formulas; these are libsvm's, which onnx's evaluator follows.
+
+    `prob_a` and `prob_b` have no case: implementations couple their probabilities in different ways.
+    """
 
     ops = ("SVMClassifier", "SVMRegressor")
 
@@ -279,7 +287,6 @@ class SupportVectors(Family):
             yield feature("one_class=1", one_class=1, rho=[-0.25])
         else:
             yield Feature("text labels", next(self.other_uses()))
-            yield feature("prob_a and prob_b", prob_a=[-2, -2, -2], prob_b=[0.25, 0, -0.25], rtol=1e-2)
 
 
 class ZipMap(Family):

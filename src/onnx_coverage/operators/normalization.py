@@ -190,7 +190,7 @@ class Loss(Family):
     def features(self) -> Iterator[Feature]:
         aspects = {
             "weights": self.weighted(floats(0.5, 2, 3)),
-            "ignore_index": use(ignore_index=2),
+            "ignore_index": use(ignore_index=1),
             "weights and ignore_index": self.weighted(floats(0.5, 2, 3)) | use(ignore_index=0),
             "a negative ignore_index": use(ignore_index=-100, x2=integers(2, -100, 1, 2)),
             "spatial axes": use(x=self.data(2, 3, 2, 2), x2=self.whole(0, 3, 2, 2, 2)),

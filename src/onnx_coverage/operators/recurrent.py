@@ -49,7 +49,7 @@ class Recurrent(Family):
             "direction=reverse": use(direction="reverse"),
             "direction=bidirectional": use(direction="bidirectional"),
             "layout=1": use(layout=1),
-            "clip": use(clip=1),
+            "clip": use(clip=1 if self.op == "LSTM" else 0.25),
             "linear_before_reset=1": use(linear_before_reset=1),
             "other activations": use(activations=["Relu", *_USUAL[self.op][1:]] * ways),
             "an initial state": use(initial_h=self.small(*state)),

@@ -98,7 +98,6 @@ class Resize(Upsample):
         yield feature("scales that change the channels", x=self.data(1, 2, 3, 4), scales=[1.0, 2, 2, 2])
         yield feature("sizes that change the batch and the channels", x=self.data(2, 4, 2, 3), **self.sized(4, 2, 4, 6))
         yield feature("scales of 1", scales=[1.0, 1, 1, 1])
-        yield feature("a scale that leaves the size as it is", x=self.data(1, 1, 3, 5), scales=[1.0, 1, 1.25, 1.125])
         yield feature("a batch of 2 and 16 channels", x=self.data(2, 16, 2, 3))
         yield feature("an input of one pixel", x=self.data(1, 2, 1, 1))
         yield feature("an empty batch", x=self.data(0, 2, 3, 4))
@@ -233,7 +232,7 @@ class NonMaxSuppression(Family):
 
     def features(self) -> Iterator[Feature]:
         boxes = self.everyday()["boxes"]
-        centres = floats([[1, 1, 2, 2], [1.2, 1, 2, 2], [9, 9, 2, 2], [20, 20, 2, 2], [9, 9, 1, 1]])
+        centres = floats([[10, 10, 2, 2], [14, 10, 2, 2], [14.25, 10, 2, 2], [40, 40, 2, 2], [9, 9, 1, 1]])
         yield feature("center_point_box=1", center_point_box=1, boxes=centres)
         yield feature("flipped corners", boxes=boxes[..., [2, 1, 0, 3]])
         yield feature("negative coordinates", boxes=boxes - np.float32(20))

@@ -26,9 +26,9 @@ Use = dict[str, Any]
 
 SETTINGS = {
     "outputs": "how many outputs there are, or a list of flags for those that are named; by default the required ones",
-    "nodes": "ONNX text that replaces the one node. The other keys then name its values, and `y` is its output",
+    "nodes": "ONNX text that replaces the one node. Values whose names start with y are the outputs",
     "captured": "values that subgraphs or `nodes` read, by name",
-    "symbols": "what replaces the sizes of the fed inputs: 'batch', 'all' or 'unnamed'",
+    "symbols": "which sizes of the fed inputs are left open: 'all', the 'batch', or the batch and 'unnamed'",
     "rtol": "a looser tolerance, where the specification allows an approximation",
     "only_in": "the element types in which this is the everyday use",
 }
@@ -110,6 +110,8 @@ def build(schema: OpSchema, use: Use) -> Built:
     if "nodes" in use:
         nodes = list(onnx.parser.parse_graph(f"g () => () {{ {use['nodes']} }}").node)
         outputs = [name for node in nodes for name in node.output if name.startswith("y")]
+        read = {name for node in nodes for name in node.input}
+        values = {name: value for name, value in values.items() if name in read}
     else:
         node, given = _node(schema, use)
         nodes, outputs, values = [node], [name for name in node.output if name], given | values

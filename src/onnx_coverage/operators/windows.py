@@ -45,14 +45,14 @@ class Sliding(Family):
                 changes = {key: value for name in names for key, value in aspects[name].items()}
                 is_possible = sum("pads" in aspects[name] or "auto_pad" in aspects[name] for name in names) < 2
                 if is_possible and self.is_settled(changes):
-                    yield Feature(" with ".join(reversed(names)), self.plain((8, 9), (3, 2)) | changes)
+                    yield Feature(" with ".join(reversed(names)), self.plain((8, 10), (3, 2)) | changes)
         yield Feature("no pads and no strides", self.plain((5, 6), (3, 2)))
         yield Feature("a window of 1", self.plain((3, 4), (1, 1)))
         yield Feature("a window as large as the image", self.plain((3, 4), (3, 4)))
         yield Feature("a window larger than the image, with pads", self.plain((2, 2), (3, 3)) | use(pads=[1] * 4))
         yield Feature("strides larger than the window", self.plain((7, 8), (2, 2)) | use(strides=[3, 4]))
         if self.is_settled(wide := use(strides=[3, 4], auto_pad="SAME_UPPER")) and self.op != "ConvTranspose":
-            yield Feature("auto_pad=SAME_UPPER with strides larger than the window", self.plain((6, 8), (1, 2)) | wide)
+            yield Feature("auto_pad=SAME_UPPER with strides larger than the window", self.plain((5, 7), (1, 2)) | wide)
         yield Feature("one spatial axis", self.plain((9,), (3,)) | use(pads=[1, 2], strides=[2]))
         yield Feature(
             "three spatial axes", self.plain((4, 5, 4), (2, 3, 2)) | use(pads=[1, 0, 1, 0, 1, 1], strides=[1, 2, 2])
@@ -68,7 +68,7 @@ class Sliding(Family):
             yield Feature(f"{channels} channels", self.shaped((4, 5), (3, 3), channels=channels))
         for name in aspects:
             if self.is_settled(aspects[name]):
-                yield Feature(f"{name} with 16 channels", self.plain((8, 9), (3, 2), channels=16) | aspects[name])
+                yield Feature(f"{name} with 16 channels", self.plain((8, 10), (3, 2), channels=16) | aspects[name])
 
 
 class Convolution(Sliding):
@@ -104,7 +104,7 @@ class Convolution(Sliding):
             "a group for each of 16 channels": (16, 16, 16),
         }
         for words, (inputs, outputs, group) in groups.items():
-            grouped = self.plain((8, 9), (3, 2), channels=inputs) | self.weights(inputs, outputs, (3, 2), group)
+            grouped = self.plain((8, 10), (3, 2), channels=inputs) | self.weights(inputs, outputs, (3, 2), group)
             yield Feature(words, grouped)
             for name, aspect in self.aspects().items():
                 if inputs == 4 and self.is_settled(aspect):
@@ -150,7 +150,6 @@ class ConvTranspose(Convolution):
 
 class IntegerConvolution(Convolution):
     ops = ("ConvInteger", "QLinearConv")
-    # Small enough that no processor's 16-bit sums saturate, which the specification would allow.
 
     def image(self, *shape: int) -> Array:
         return self.whole(0, 8, *shape, dtype=np.uint8)
@@ -214,7 +213,7 @@ class Pool(Sliding):
             for name in ("dilations", "uneven pads", "auto_pad=SAME_UPPER", "auto_pad=SAME_LOWER", "auto_pad=VALID"):
                 changes = uneven | aspects[name] | extra
                 if name == "uneven pads":
-                    changes["pads"] = [0, 1, 1, 1]
+                    changes["pads"] = [2, 0, 0, 0]
                 if name == "dilations":
                     changes["pads"] = [1, 0, 1, 0]
                 if self.is_settled(changes) and ("count_include_pad" not in extra or name != "auto_pad=VALID"):

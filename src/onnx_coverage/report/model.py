@@ -97,6 +97,15 @@ class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.parameter == "T" if self.is_data is None else self.is_data
 
 
+class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How a case departs from its operator's everyday use, which means the same from opset `first` to `until`."""
+
+    words: str
+    first: int
+    until: int
+    needs: tuple[str, ...] = ()  # the everyday uses that must pass for a failure to be a limit; none for one of those
+
+
 class CaseReport(Struct, omit_defaults=True, gc=False):
     name: str
     suite: str
@@ -107,6 +116,7 @@ class CaseReport(Struct, omit_defaults=True, gc=False):
     tolerance: Tolerance = Tolerance()
     type: str = ""  # the element type of the operator's data
     cell: Cell | None = None
+    feature: Feature | None = None
     oracle: str = ""  # where derived expected values come from
     folder: str = ""
     model: str = ""
@@ -114,6 +124,11 @@ class CaseReport(Struct, omit_defaults=True, gc=False):
     @property
     def id(self) -> tuple[str, str]:
         return self.suite, self.name
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether we made it from the specification. Where that fails, the case is unknown rather than invalid."""
+        return bool(self.cell or self.feature)
 
     @property
     def expanded(self) -> bool:
@@ -138,7 +153,7 @@ MATRIX = Suite("matrix", "derived", "Support matrix")
 
 def in_order(suites: Iterable[Suite]) -> list[Suite]:
     """Each suite once, in the order of a report."""
-    return sorted(dict.fromkeys(suites), key=lambda suite: get_args(SuiteKind).index(suite.kind))
+    return sorted(dict.fromkeys(suites), key=lambda suite: (get_args(SuiteKind).index(suite.kind), suite != MATRIX))
 
 
 class Shard(Struct, frozen=True):

@@ -49,9 +49,9 @@ def status_of(result: Result | None) -> str:
 
 
 def shown_status(case: CaseReport, label: str) -> str:
-    """A matrix cell with no trustworthy case is unknown, which says nothing against the runtime."""
+    """A derived case that could not be made is unknown, which says nothing against the runtime."""
     status = status_of(case.results.get(label))
-    return UNKNOWN if status == "invalid" and case.cell else status
+    return UNKNOWN if status == "invalid" and case.is_derived else status
 
 
 def tally(cases: Sequence[CaseReport], label: str) -> Tally:
@@ -74,8 +74,8 @@ def derived_suites(report: Report) -> dict[Suite, list[CaseReport]]:
 
 
 def headline_cases(report: Report) -> list[CaseReport]:
-    """The cases behind a single figure, such as a badge's: derived ones only when there is nothing else."""
-    return rated_cases(report) or report.cases
+    """The cases behind a single figure, such as a badge's: the first derived suite's when there are no others."""
+    return rated_cases(report) or next(iter(derived_suites(report).values()), [])
 
 
 def grouped(cases: Iterable[CaseReport], key: Callable[[CaseReport], K]) -> dict[K, list[CaseReport]]:

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Literal, NamedTuple
 
 from ..errors import UsageError, require_known
+from .limits import Limits
 from .model import DEFAULT_DOMAIN, CaseReport, Column, Report, Span
 from .summary import grouped
 from .type_names import onnx_name, type_order
@@ -15,10 +16,11 @@ OperatorId = tuple[str, str]  # domain, operator
 
 
 class Answer(NamedTuple):
-    """`reason` says why, unless the answer is yes."""
+    """`reason` says why, unless the answer is yes. `limits` is None if no feature was judged there."""
 
     answer: Word
-    reason: str = ""
+    reason: str
+    limits: list[str] | None
 
 
 class Stretch(NamedTuple):
@@ -77,6 +79,7 @@ class Support:
     def __init__(self, report: Report) -> None:
         self.cells = [case for case in report.cases if case.cell]
         self.operators = dict(sorted(grouped(self.cells, lambda case: (case.domain, case.op)).items()))
+        self.limits = Limits(report)
         self._runtimes = {column.label: column for column in report.runtimes}
         self._tables: dict[tuple[OperatorId, str], dict[str, list[Stretch]]] = {}
 
@@ -95,20 +98,22 @@ class Support:
         if not isinstance(opset, Integral) or opset < 1:
             raise UsageError(f"opset must be a whole number above 0, not {opset!r}")
         name, operator = onnx_name(type_), self._find(op)
+        found = self.limits.at(operator, label, int(opset))
+        limits = None if found is None else list(map(str, found))
         for stretch in self.table(operator, label).get(name, ()):
             if stretch.first <= opset <= stretch.last:
-                return Answer(stretch.answer, stretch.reason)
+                return Answer(stretch.answer, stretch.reason, limits)
         if operator not in self.operators:
-            return Answer("unknown", f"the report has no matrix case of {op}")
-        return Answer(
-            "unknown", f"{op} has no case in {name} at opset {opset}: ONNX does not allow that, or it was not run"
-        )
+            return Answer("unknown", f"the report has no matrix case of {op}", limits)
+        reason = f"{op} has no case in {name} at opset {opset}: ONNX does not allow that, or it was not run"
+        return Answer("unknown", reason, limits)
 
     def _find(self, op: str) -> OperatorId:
         domain, _, name = op.rpartition(".")
-        if domain or (DEFAULT_DOMAIN, name) in self.operators:
+        known = self.operators.keys() | self.limits.operators.keys()
+        if domain or (DEFAULT_DOMAIN, name) in known:
             return domain or DEFAULT_DOMAIN, name
-        return next((operator for operator in self.operators if operator[1] == name), (DEFAULT_DOMAIN, name))
+        return min((operator for operator in known if operator[1] == name), default=(DEFAULT_DOMAIN, name))
 
     def grouped_types(self, operator: OperatorId, label: str) -> list[tuple[list[str], list[Stretch]]]:
         """`table`, with the types that have the same answers together."""

@@ -27,10 +27,10 @@ class Measurement(NamedTuple):
     elsewhere: set[CaseId]  # the cases that other shards run
 
     def warnings(self) -> Iterator[str]:
-        """One for each case that could not be read. The matrix's gaps are expected, and get none."""
+        """One for each case that could not be read. Derived suites' gaps are expected, and get none."""
         for case in self.report.cases:
             result = next(iter(case.results.values()), None)
-            if result and result.status == "invalid" and case.cell is None:
+            if result and result.status == "invalid" and not case.is_derived:
                 yield f"case {case.name} is invalid: {result.reason}"
 
 

@@ -27,8 +27,12 @@ def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
     return list(groups.values())
 
 
+def _fails_in(case: CaseReport, columns: list[Column]) -> bool:
+    return any(summary.shown_status(case, column.label) != "pass" for column in columns)
+
+
 class _SharedFacts:
-    """A page's matrix cases mostly say the same things. Each is written once, and cases.js puts them back."""
+    """A page's derived cases mostly say the same things. Each is written once, and cases.js puts them back."""
 
     def __init__(self) -> None:
         self.known: dict[str, int] = {}
@@ -49,6 +53,7 @@ class Renderer:
             undefined=jinja2.StrictUndefined,
         )
         self._templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        self._templates.tests["fails_in"] = _fails_in
         self._templates.globals.update(
             STATUSES=STATUSES,
             alike=_alike,
@@ -57,6 +62,7 @@ class Renderer:
             chart=trend,
             content=content,
             count=count,
+            limit_counts=self._limit_counts,
             matrix=support,
             pairs=lambda values: [(value, value) for value in values],
             titled=lambda columns: [(column.label, column.title) for column in columns],
@@ -66,11 +72,15 @@ class Renderer:
             words=words,
         )
 
+    def _limit_counts(self, operator: tuple[str, str], label: str) -> list[tuple[int, int, int]]:
+        found = self._content.support.limits.by_opsets(operator, label)
+        return [(first, last, len(limits)) for (first, last), limits in found.items() if limits]
+
     def _render(self, name: str, **values: object) -> str:
         return printable(self._templates.get_template(f"{name}.html").render(values))
 
     def part(self, kind: str, view: Report, links: Links, anchor: str, tables: tuple[str, str] | None) -> str:
-        # With only a matrix to show, the tables list its cases.
+        # With only a derived suite to show, the tables list its cases.
         cases = summary.headline_cases(view)
         body = self._render(
             kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables)

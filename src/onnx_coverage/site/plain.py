@@ -7,6 +7,7 @@ from docutils import nodes
 
 from ..report import summary
 from ..report.model import CaseReport, Column, Report
+from ..report.support import opset_range
 from ..text import count, one_line
 from . import words
 from .content import Content
@@ -96,6 +97,23 @@ def _scenarios(report: Report, content: Content) -> Iterator[nodes.Node]:
 
 
 def _support(report: Report, content: Content) -> Iterator[nodes.Node]:
+    yield from _matrix(report, content)
+    limits = content.support.limits
+    if limits.cases:
+        yield nodes.rubric(text="Features")
+        yield _paragraph(words.FEATURES)
+        yield _rates(limits.cases, report.columns)
+        rows = (
+            [operator[1], column.title, opset_range(*opsets), limit]
+            for operator in limits.operators
+            for column in report.runtimes
+            for opsets, found in limits.by_opsets(operator, column.label).items()
+            for limit in found
+        )
+        yield _table(["Operator", "Runtime", "Opsets", "Limit"], rows)
+
+
+def _matrix(report: Report, content: Content) -> Iterator[nodes.Node]:
     if not content.support.operators:
         yield _paragraph(words.NO_MATRIX)
         return

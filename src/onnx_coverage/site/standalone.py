@@ -41,7 +41,7 @@ def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -
         raise UsageError(f"{target} is not a folder")
     files.require_writable(target / "index.html")
     pages = {}
-    if any(case.cell for case in report.cases):
+    if any(case.is_derived for case in report.cases):
         pages["support"] = _page("Support matrix", "onnx-coverage-support")
     pages["operators"] = _page("Operators", "onnx-coverage-operators")
     contents = "\n.. toctree::\n   :hidden:\n\n" + "".join(f"   {name}\n" for name in ("Coverage <self>", *pages))

@@ -9,6 +9,11 @@ from ..report.support import Support
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
 NO_MATRIX = "The support matrix was not measured: add the matrix suite."
+FEATURES = (
+    "Each case of the features suite departs from an operator's everyday use in one named way, or in two. "
+    "One that fails where the everyday use passes is a limit. "
+    "The suite looks for faults, so its rates are no measure of typical models."
+)
 NO_HISTORY = "There is no earlier run to compare with."
 
 SCENARIOS = {

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from onnx.defs import OpSchema
+
 from ...graphs.schemas import Version, data_values, operators
 from ...graphs.walk import allowed_types, element_in
 from ...report.model import Cell
@@ -58,3 +60,12 @@ def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
                 case = derivation.case(name, bound_to, cell.type)
                 case.operator, case.cell = (domain, op), cell
                 yield case
+
+
+def everyday_case(domain: str, schema: OpSchema, element: str) -> Case:
+    """The case that answers for a version with data of one type."""
+    [version] = [v for v in operators()[domain, schema.name] if v.schema.since_version == schema.since_version]
+    for name, cell, bound_to in _places(version):
+        if cell.is_data and cell.type == element:
+            return Derivation(version, Seeds(domain, schema.name)).case(name, bound_to, element)
+    return Case("", problem=f"{schema.name} does not allow {element}")

@@ -1,8 +1,34 @@
 """Kernels, written from the specification, for where onnx's are wrong, refuse, or misread an old version."""
 
-from . import activations, indexing, ml, normalization, open_results, recurrent, reductions, sampling, trees, windows
+from . import (
+    activations,
+    indexing,
+    ml,
+    normalization,
+    open_results,
+    quantized,
+    recurrent,
+    reductions,
+    sampling,
+    text,
+    trees,
+    windows,
+)
 from .node import Kernel
 
 KERNELS: dict[str, Kernel] = {}
-for family in (activations, indexing, ml, normalization, open_results, recurrent, reductions, sampling, trees, windows):
+for family in (
+    activations,
+    indexing,
+    ml,
+    normalization,
+    open_results,
+    quantized,
+    recurrent,
+    reductions,
+    sampling,
+    text,
+    trees,
+    windows,
+):
     KERNELS |= family.KERNELS

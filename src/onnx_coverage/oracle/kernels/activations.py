@@ -1,4 +1,6 @@
-"""Activations whose textbook formula overflows."""
+"""Activations and softmaxes, by formulas that do not overflow."""
+
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +21,20 @@ def softplus(node: Node, x: Array) -> Array:
     return node.narrowed(np.logaddexp(0, double(x)), x)
 
 
+def softsign(node: Node, x: Array) -> Array:
+    return node.narrowed(double(x) / (1 + np.abs(double(x))), x)
+
+
 def mish(node: Node, x: Array) -> Array:
     return node.narrowed(double(x) * np.tanh(np.logaddexp(0, double(x))), x)
+
+
+def attention(node: Node, *inputs: Array | None) -> Any:
+    """onnx's kernel applies the soft cap even to the scores that it should give raw."""
+    outputs = node.run_onnx(*inputs)
+    if len(node.outputs) > 3 and node["softcap"] and node["qk_matmul_output_mode"] == 0:
+        return (*outputs[:3], node.run_onnx(*inputs, softcap=0.0)[3])
+    return outputs
 
 
 def along_axis(node: Node, x: Array) -> Array:
@@ -44,7 +58,9 @@ def along_axis(node: Node, x: Array) -> Array:
 
 
 KERNELS: dict[str, Kernel] = {
+    "Attention": attention,
     "Mish": mish,
     "Softplus": softplus,
+    "Softsign": softsign,
     **dict.fromkeys(("Hardmax", "LogSoftmax", "Softmax"), along_axis),
 }

@@ -1,5 +1,7 @@
 """Operators that pick and place values."""
 
+import math
+
 import numpy as np
 
 from ...values.types import Array, Value
@@ -38,6 +40,19 @@ def pad(
     y = np.full(added.sum(1) + x.shape, fill, x.dtype)
     y[tuple(map(slice, added[:, 0], added[:, 0] + x.shape))] = x
     return y[kept]
+
+
+def squeeze(node: Node, x: Array, axes: Array | None = None) -> Array:
+    listed = node.get("axes") if axes is None else axes.reshape(-1).tolist()
+    return x.squeeze() if listed is None else x.squeeze(tuple(listed))
+
+
+def unsqueeze(node: Node, x: Array, axes: Array | None = None) -> Array:
+    return np.expand_dims(x, node["axes"] if axes is None else axes.reshape(-1).tolist())
+
+
+def flatten(node: Node, x: Array) -> Array:
+    return x.reshape(math.prod(x.shape[: node["axis"]]), math.prod(x.shape[node["axis"] :]))
 
 
 def non_zero(node: Node, x: Array) -> Array:
@@ -98,6 +113,7 @@ def optional(node: Node, value: Value = None) -> Value:
 
 
 KERNELS: dict[str, Kernel] = {
+    "Flatten": flatten,
     "GatherElements": gather_elements,
     "NonZero": non_zero,
     "OneHot": one_hot,
@@ -108,5 +124,7 @@ KERNELS: dict[str, Kernel] = {
     "ScatterND": scatter_nd,
     "SequenceInsert": sequence_insert,
     "Slice": slice_,
+    "Squeeze": squeeze,
     "Trilu": trilu,
+    "Unsqueeze": unsqueeze,
 }

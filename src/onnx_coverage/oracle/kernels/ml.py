@@ -74,6 +74,13 @@ def normalizer(node: Node, x: Array) -> Array:
     return np.asarray(values / np.where(divisors, divisors, 1), np.float32)
 
 
+def imputer(node: Node, x: Array) -> Array:
+    kind = "float" if node.get("imputed_value_floats") else "int64"
+    replaced = node[f"replaced_value_{kind}"]
+    is_missing = np.isnan(x) if np.isnan(replaced) else x == replaced
+    return np.where(is_missing, np.array(node[f"imputed_value_{kind}s"], x.dtype), x)
+
+
 def dict_vectorizer(node: Node, x: Value) -> Array:
     rows = x if isinstance(x, list | np.ndarray) else [x]
     known = [np.asarray(value) for row in rows for value in row.values()]
@@ -149,6 +156,7 @@ KERNELS: dict[str, Kernel] = {
     "CategoryMapper": category_mapper,
     "DictVectorizer": dict_vectorizer,
     "FeatureVectorizer": feature_vectorizer,
+    "Imputer": imputer,
     "LabelEncoder": label_encoder,
     "LinearClassifier": linear_classifier,
     "LinearRegressor": linear_regressor,

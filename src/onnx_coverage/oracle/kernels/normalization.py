@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...values.types import Array
+from ...values.types import ELEMENT_NAMES, Array, dtype_of
 from .node import Kernel, Node, double
 
 
@@ -21,6 +21,16 @@ def batch_normalization(node: Node, x: Array, *parameters: Array) -> tuple[Array
         mean, variance = seen
     y = (values - mean) / np.sqrt(variance + node["epsilon"]) * scale + bias
     return (y.reshape(x.shape).astype(x.dtype), *running, *running)[: len(node.outputs)]
+
+
+def layer_normalization(node: Node, x: Array, scale: Array, bias: Array | None = None) -> tuple[Array, ...]:
+    """Also RMSNormalization, which does not subtract the mean, and gives the type of its scale."""
+    values, axes = double(x), tuple(range(node["axis"] % x.ndim, x.ndim))
+    mean = values.mean(axes, keepdims=True) if node.op == "LayerNormalization" else np.zeros(1)
+    inverse = 1 / np.sqrt(np.square(values - mean).mean(axes, keepdims=True) + node["epsilon"])
+    y = (values - mean) * inverse * double(scale) + (0 if bias is None else double(bias))
+    stashed = dtype_of(ELEMENT_NAMES[node["stash_type"]])
+    return (y.astype(scale.dtype), mean.astype(stashed), inverse.astype(stashed))[: len(node.outputs)]
 
 
 def lrn(node: Node, x: Array) -> Array:
@@ -44,6 +54,7 @@ def mean_variance_normalization(node: Node, x: Array) -> Array:
 KERNELS: dict[str, Kernel] = {
     "BatchNormalization": batch_normalization,
     "LRN": lrn,
+    **dict.fromkeys(("LayerNormalization", "RMSNormalization"), layer_normalization),
     "LpNormalization": lp_normalization,
     "MeanVarianceNormalization": mean_variance_normalization,
 }

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...values.types import HALVES, Array, element_name
 from ..attributes import window
 from .node import Kernel, Node, double
+from .quantized import requantized
 
 
 class _Windows:
@@ -90,9 +91,7 @@ def qlinear_conv(node: Node, *inputs: Array) -> Array:
     for bias in inputs[8:]:
         if bias is not None:
             sums += _by_channel(bias, sums)
-    y = np.rint(sums * _by_channel(double(x_scale) * w_scale / y_scale, sums)) + y_zero
-    limits = np.iinfo(y_zero.dtype)
-    return np.asarray(np.clip(y, limits.min, limits.max), y_zero.dtype)
+    return requantized(sums * _by_channel(double(x_scale) * w_scale / y_scale, sums), y_zero)
 
 
 def conv_transpose(node: Node, x: Array, w: Array, bias: Array | None = None) -> Array:

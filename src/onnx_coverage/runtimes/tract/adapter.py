@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import tract
+from onnx import TensorShapeProto
 
 from ...report.model import Status
 from ...values.types import ELEMENT_NAMES, Value
@@ -17,10 +18,16 @@ class Runtime(base.Runtime):
 
     def load(self, model: Model, fed: Sequence[str]) -> base.LoadedModel:
         model = model.positional(fed)
-        runnable = tract.onnx().load(model.file()).into_model().into_runnable()
-        require_tensors(model.values, "tract", is_plain)
+        declared = {value.name: value.type.tensor_type.shape.dim for value in model.proto.graph.input}
+        unsized = [name for name in fed if any(map(_is_unnamed, declared[name]))]
 
         def run(inputs: dict[str, Value]) -> object:
+            loaded = tract.onnx().load(model.file())
+            for name in unsized:  # tract must be told the sizes that have neither a number nor a symbol
+                element = str(loaded.input_fact(fed.index(name))).rpartition(",")[2]
+                loaded.set_input_fact(fed.index(name), ",".join([*map(str, inputs[name].shape), element]))
+            runnable = loaded.into_model().into_runnable()
+            require_tensors(model.values, "tract", is_plain)
             return [output.to_numpy() for output in runnable.run([inputs[name] for name in fed])]
 
         return run
@@ -38,3 +45,7 @@ class Runtime(base.Runtime):
             return "unsupported", "Resize needs constant sizes or scales"
         # The innermost cause comes last.
         return base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())
+
+
+def _is_unnamed(dim: TensorShapeProto.Dimension) -> bool:
+    return dim.dim_value < 0 if dim.HasField("dim_value") else not dim.dim_param

@@ -4,14 +4,14 @@
 
   function reveal() {
     const target = document.getElementById(location.hash.slice(1));
-    if (!target?.matches(".oc-operator details")) return;
-    for (let details = target; details; details = details.parentElement.closest("details")) details.open = true;
+    if (!target?.matches(".oc-operator :is(details, li)")) return;
+    for (let details = target.closest("details"); details; details = details.parentElement.closest("details")) details.open = true;
     target.scrollIntoView({ behavior: "instant" });
   }
 
   let facts;
 
-  /** A matrix case lists its facts by number, since a page's cases share most of them. */
+  /** A derived case lists its facts by number, since a page's cases share most of them. */
   function fill({ target }) {
     if (!target.dataset.facts || target.querySelector("dl")) return;
     facts ??= JSON.parse(document.getElementById("oc-facts").textContent);

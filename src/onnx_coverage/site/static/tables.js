@@ -184,7 +184,9 @@
         const stretches = JSON.parse(row.dataset.answers).flatMap(([types, found]) =>
           found.map(([first, last, answer, reason]) => ({ types, first, last, answer, reason })));
         const { runtime, domain } = row.dataset;
-        const facts = { runtime, domain, stretches, cell: row.cells[2], prompt: [...row.cells[2].childNodes] };
+        const limits = JSON.parse(row.dataset.limits);
+        const page = row.querySelector("a")?.getAttribute("href");
+        const facts = { runtime, domain, stretches, limits, page, cell: row.cells[2], prompt: [...row.cells[2].childNodes] };
         this.rows.push(facts);
         return facts;
       };
@@ -222,13 +224,20 @@
         if (!lines.has(key)) lines.set(key, { answer, where, reason, types: [] });
         lines.get(key).types.push(...types);
       }
-      return Array.from(lines.values(), ({ answer, where, reason, types }) => {
+      const shown = Array.from(lines.values(), ({ answer, where, reason, types }) => {
         const details = state.type ? [where, reason] : [where, `in ${types.join(", ")}`];
         const line = element("div", { className: `oc-${answer}` });
         const small = element("small", { textContent: details.filter(Boolean).join(": ") });
         line.append(element("b", { textContent: answer }), " ", small);
         return line;
       });
+      for (const [first, last, count] of row.limits) {
+        if (opset && (opset < first || last < opset)) continue;
+        const textContent = `${count} limit${count === 1 ? "" : "s"}${opset ? "" : ` at ${first}–${last}`}`;
+        shown.push(element("div"));
+        shown.at(-1).append(row.page ? element("a", { textContent, href: `${row.page}#limits` }) : textContent);
+      }
+      return shown;
     }
   }
 

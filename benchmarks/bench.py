@@ -78,6 +78,12 @@ def against_baselines(work: Path, rounds: int) -> None:
             1 / 1.5,
         ),
         (
+            "`run --suite features`, empty cache",
+            Command([TOOL, "run", "--suite", "features"], cache, lambda: remove(cache)),
+            runner,
+            1 / 2,
+        ),
+        (
             "this whole site, empty cache",
             Command(site, cache, lambda: remove(cache, work / "site", work / "docs/gallery")),
             plain,

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 from helpers import HOSTILE, hostile_report, report_of
@@ -47,7 +48,11 @@ def test_badge():
     assert not list(ElementTree.fromstring(export(hostile_report(), "badge")).iter("img"))
 
 
-def test_the_matrix_stays_out_of_the_rates(sample_report):
-    official = sum(case.suite != "matrix" for case in sample_report.cases)
+def test_derived_suites_stay_out_of_the_rates(sample_report):
+    official = sum(case.suite not in ("matrix", "features") for case in sample_report.cases)
     assert f"/{official} (".encode() in export(sample_report, "badge", "reference")
-    assert b"Matrix" not in export(sample_report, "scoreboard")
+    assert not re.search(b"Matrix|Features", export(sample_report, "scoreboard"))
+    assert re.findall(b"### (Support matrix|Features)", export(sample_report, "markdown")) == [
+        b"Support matrix",
+        b"Features",
+    ]

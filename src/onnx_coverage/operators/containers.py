@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..values.types import ELEMENT_TYPES
+from ..values.types import ELEMENT_TYPES, type_of
 from .family import Family, Feature, feature, integers, setting, use
 from .use import Constant, Maybe, Sequence, Use
 
@@ -112,6 +112,7 @@ class Optional(Family):
 
     def features(self) -> Iterator[Feature]:
         yield feature("a sequence", x=Sequence(self.data(2), self.data(3)))
+        yield feature("a type and no input", x=None, type=type_of(self.data(2, 3)))
 
 
 class OptionalReader(Family):

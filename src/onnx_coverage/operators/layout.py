@@ -90,8 +90,8 @@ class Squeeze(Moving):
     def features(self) -> Iterator[Feature]:
         yield from super().features()
         yield setting(axes=[1, 3])
-        yield setting(axes=[3, 1])
         if self.version >= 11:
+            yield setting(axes=[3, 1])
             yield setting(axes=[-1])
             yield setting(axes=[-3, 3])
         yield feature("no axes", axes=None)

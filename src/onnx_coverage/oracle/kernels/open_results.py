@@ -14,6 +14,8 @@ def cast(node: Node, x: Array, like: Array | None = None) -> Any:
     to_text = node["to"] == TensorProto.STRING if like is None else element_name(like.dtype) == "string"
     if to_text and is_float(element_name(x.dtype)):
         node.distrust()
+    if like is not None and node.get("round_mode", "up") != "up":  # onnx's CastLike ignores it
+        node.distrust()
     return node.run_onnx(x) if like is None else node.run_onnx(x, like)
 
 

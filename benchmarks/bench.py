@@ -108,7 +108,7 @@ def against_baselines(work: Path, rounds: int) -> None:
     header("Size", "Measured", "Bar", "Result")
     site_mb = sum(path.stat().st_size for path in (work / "site/html").rglob("*") if path.is_file()) / 1e6
     memory_bar = 4 * model.stat().st_size / 1e6 + 500
-    for name, size, bar in (("this whole site", site_mb, 30), ("memory of `check`", checking.total_mb, memory_bar)):
+    for name, size, bar in (("this whole site", site_mb, 40), ("memory of `check`", checking.total_mb, memory_bar)):
         row(name, f"{size:.0f} MB", f"{bar:.0f} MB", met=size < bar)
 
 

@@ -27,7 +27,7 @@ _ON_A_MODEL = {
 def commands(work: Path, large: bool) -> Iterator[tuple[str, Command]]:
     """Large: every suite but `real` on two runtimes, and ResNet-50. Small: the same for Abs alone, and one node."""
     pattern = "." if large else "^(test_abs|Abs_v13_T_float)$"
-    suites = ["node", "simple", "extra", "matrix"]
+    suites = ["node", "simple", "extra", "matrix", "features"]
     selection = ["-k", pattern, *(f"--suite={suite}" for suite in suites)]
     runtimes = ["onnxruntime", "reference"]
     report, model, output = work / "report.json", work / "model.onnx", work / "output"

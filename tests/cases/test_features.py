@@ -139,7 +139,11 @@ def test_a_runtime_that_ignored_an_attribute_would_fail():
                 if compare_outputs(["y"] * len(expected), expected, ignoring, Tolerance()).kind:
                     telling.add((op, name))
     assert len(telling) > 150
-    assert {f"{op}.{name}" for op, name in named - telling if not re.fullmatch("|".join(UNTELLING), name)} == set()
+    assert {f"{op}.{name}" for op, name in named - telling if not re.fullmatch("|".join(UNTELLING), name)} == {
+        "Clip.min",  # named only where it equals max
+        "Optional.type",  # an empty optional shows no type
+        "Upsample.mode",  # where a pixel lies is open
+    }
 
 
 @pinned

@@ -19,14 +19,14 @@ class Upsample(Family):
         return use(x=self.data(1, 2, 3, 4), scales=[1.0, 1, 2, 2], mode="nearest")
 
     def features(self) -> Iterator[Feature]:
-        """These versions do not say where a pixel lies. Their official cases put it at its index over the scale."""
+        """These versions do not say where a pixel lies, so only whole scales of the nearest pixel are settled."""
         yield feature("mode at its default", mode=None)
         yield feature("uneven scales", scales=[1.0, 1, 3, 1])
         yield feature("scaling the batch and the channels", scales=[2.0, 2, 1, 2])
         yield feature("rank 1", x=self.data(3), scales=[2.0])
         yield feature("rank 3", x=self.data(2, 2, 3), scales=[1.0, 1, 2])
         yield feature("rank 5", x=self.data(1, 2, 2, 2, 3), scales=[1.0, 1, 2, 3, 2])
-        yield setting(mode="linear")
+        yield feature("mode=linear, from one pixel", mode="linear", x=self.data(1, 2, 1, 1))
 
 
 class Resize(Upsample):

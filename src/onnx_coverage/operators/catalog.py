@@ -1,6 +1,9 @@
 """Finds the family of an operator, and makes a use of it into a model with its expected outputs."""
 
+import pkgutil
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
 import onnx
@@ -12,35 +15,10 @@ from ..graphs.stamp import stamped
 from ..oracle.expected import expected_outputs
 from ..report.model import DEFAULT_DOMAIN
 from ..values.types import Value, kind_of, leaf_type, type_of
-from . import (
-    attention,
-    binary,
-    containers,
-    control,
-    conversion,
-    generators,
-    indexing,
-    layout,
-    ml,
-    normalization,
-    products,
-    recurrent,
-    reductions,
-    sampling,
-    signal,
-    text,
-    trees,
-    unary,
-    windows,
-)  # fmt: skip
 from .family import Family
 from .use import Use, build
 
 OLDEST_DESCRIBED = 10
-_FILES = (
-    attention, binary, containers, control, conversion, generators, indexing, layout, ml, normalization, products,
-    recurrent, reductions, sampling, signal, text, trees, unary, windows,
-)  # fmt: skip
 
 
 class Example(NamedTuple):
@@ -51,7 +29,8 @@ class Example(NamedTuple):
 
 @cache
 def _families() -> dict[str, type[Family]]:
-    classes = (value for file in _FILES for value in vars(file).values() if isinstance(value, type))
+    files = [import_module(f"{__package__}.{file.name}") for file in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    classes = (value for file in files for value in vars(file).values() if isinstance(value, type))
     return {op: family for family in classes if issubclass(family, Family) for op in vars(family).get("ops", ())}
 
 

@@ -76,6 +76,8 @@ class Slice(Moving):
             f"reversing a length of {LONG}", x=self.data(LONG), starts=[-1], ends=[INT64.min], axes=[0], steps=[-1]
         )
         yield feature("an end of INT64_MAX on a symbolic axis", starts=[2], ends=[INT64.max], symbols="all")
+        yield feature("negative bounds on a symbolic axis", starts=[-4], ends=[-1], symbols="all")
+        yield feature("reversing a symbolic axis", starts=[-1], ends=[INT64.min], steps=[-1], symbols="all")
         yield feature("an end past a symbolic axis", starts=[2], ends=[9], symbols="all")
 
 

@@ -177,6 +177,7 @@ class Split(Moving):
             yield feature(f"axis={axis}", axis=axis, x=self.data(3, 2, 3), split=[1, 2])
         yield feature("axis at its default", axis=None, split=[1, 1])
         yield Feature("equal parts", self.equally(3))
+        yield feature("equal parts of a symbolic axis", symbols="all", **self.equally(3))
         yield feature("one output", split=[6], outputs=1)
         yield feature("rank 1", x=self.data(LONG), axis=0, split=[LONG - 3, 3])
         yield feature("an empty part", split=[2, 0, 4], outputs=3)

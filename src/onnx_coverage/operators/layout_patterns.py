@@ -96,9 +96,20 @@ def _reshapes(draw: Family) -> Iterator[Pattern]:
     yield from varied(
         "Reshape", "a channel shuffle", shuffle.replace("0, 3, 4, 1, 5, 2", "0, 2, 1, 3, 4"), channels, edits
     )
-    squeezed = {"x": draw.data(1, 3, 1), "symbols": "all"}
+    sizes = values | {"end": [INT64.min], "shift": [1, 0, -1], "seed": draw.data(1)}
+    for words, node in (
+        ("reversed", "Slice(s, rest, end, zero, rest)"),
+        ("picked from the end", "Gather(s, rest)"),
+        ("added to", "Add(s, shift)"),
+        ("halved", "Div(s, two)"),
+    ):
+        yield Pattern("Expand", f"to a shape that is {words}", f"s = Shape(x) t = {node} y = Expand(seed, t)", sizes)
+    squeezed = {"x": draw.data(3, 1, 2), "symbols": "batch"}
     yield Pattern(
-        "Squeeze", "with no axes, on symbolic dimensions, before another node", "s = Squeeze(x) y = Relu(s)", squeezed
+        "Squeeze",
+        "with no axes, with a symbolic dimension, before another node",
+        "s = Squeeze(x) y = Relu(s)",
+        squeezed,
     )
 
 

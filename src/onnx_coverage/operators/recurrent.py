@@ -86,6 +86,7 @@ class Recurrent(Family):
                     yield Feature(" with ".join(names), self.shaped(*names))
         yield from self.activations()
         yield feature("no bias", B=None)
+        yield feature("no bias, with linear_before_reset=1", B=None, linear_before_reset=1)
         yield feature("only Y", outputs=1)
         yield feature("only Y_h", outputs=[False, True])
         if self.op == "LSTM":
@@ -110,5 +111,9 @@ class Recurrent(Family):
             yield feature(f"activations that start with {name}, with its defaults", activations=[name, *usual[1:]])
         if self.op == "LSTM":
             yield feature("activations that end with Relu", activations=[*usual[:2], "Relu"])
+        if self.op != "RNN":
+            parameters = use(activation_alpha=[0.4, 0.25, 0.5][: len(usual)], activation_beta=[0.3])
+            names = ["HardSigmoid", "LeakyRelu", "Elu"][: len(usual)]
+            yield feature("activations that each have an alpha", activations=names, **parameters)
         backward = use(activations=[*usual, *usual[:-1], "Relu"])
         yield Feature("activations that differ by direction", self.shaped("direction=bidirectional") | backward)

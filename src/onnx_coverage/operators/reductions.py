@@ -36,6 +36,8 @@ class Reduce(Family):
         for axes in ([0, 2], [2, 1], [0, 1, 2]):
             yield setting(axes=axes)
             yield setting(axes=axes, keepdims=0)
+        if self.version >= 11:
+            yield setting(axes=[-1, 0], keepdims=0)
         yield setting(keepdims=0)
         yield feature("keepdims at its default", keepdims=None)
         yield feature("no axes", axes=None)
@@ -43,6 +45,12 @@ class Reduce(Family):
         if "noop_with_empty_axes" in self.schema.attributes:
             nothing = Constant([], np.int64)
             yield feature("an empty list of axes", axes=nothing)
+            yield feature("an empty list of axes, fed", axes=integers())
+            yield feature(
+                "noop_with_empty_axes=1 with an empty list of axes, fed", noop_with_empty_axes=1, axes=integers()
+            )
+            yield feature("noop_with_empty_axes=1 with keepdims=0", noop_with_empty_axes=1, axes=None, keepdims=0)
+            yield feature("axes fed, with keepdims=0", axes=integers(2, 0), keepdims=0)
             yield feature("noop_with_empty_axes=1 with no axes", noop_with_empty_axes=1, axes=None)
             yield feature("noop_with_empty_axes=1 with an empty list of axes", noop_with_empty_axes=1, axes=nothing)
             yield feature("noop_with_empty_axes=1 with axes, which it must not affect", noop_with_empty_axes=1)
@@ -58,11 +66,14 @@ class Reduce(Family):
         yield feature(f"a length of {LONG}", x=self.values(2, LONG))
         yield feature(f"a length of {LONG} beside the axis", x=self.values(2, 3, LONG))
         yield feature("an empty axis that is not reduced", x=self.values(0, 3, 2))
+        yield feature("an empty axis that is not reduced, with keepdims=0", x=self.values(2, 3, 0), keepdims=0)
+        yield feature("no axes, on symbolic dimensions", axes=None, symbols="all")
         if self.version >= 13:
             yield feature("a scalar", x=self.values(), axes=None)
         if self.version >= 13 and self.op != "ReduceMean":
             yield feature("reducing an empty axis", x=self.values(3, 0, 2))
             yield feature("reducing an empty axis, with keepdims=0", x=self.values(3, 0, 2), keepdims=0)
+            yield feature("reducing an empty axis that is counted from the end", x=self.values(3, 0), axes=[-1])
             yield feature("reducing all of an empty tensor", x=self.values(3, 0, 2), axes=None)
 
     def numbers(self) -> Iterator[Feature]:

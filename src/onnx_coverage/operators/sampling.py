@@ -62,6 +62,11 @@ class Resize(Upsample):
                 changes = use(nearest_mode=rounding, coordinate_transformation_mode=coordinates)
                 yield feature(words, x=self.data(1, 1, 4, 6), scales=[1.0, 1, scale, scale], **changes)
 
+            corners = use(
+                nearest_mode=rounding, coordinate_transformation_mode="align_corners", x=self.data(1, 1, 4, 3)
+            )
+            yield Feature(f"nearest_mode={rounding} with align_corners", corners | self.sized(1, 1, 8, 12))
+
     def coordinates(self, mode: str) -> Iterator[Feature]:
         names = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
         if self.version == 11 and mode == "nearest":
@@ -116,6 +121,9 @@ class Resize(Upsample):
                 **self.sized(8, 4),
                 **image,
             )
+        cropped = use(coordinate_transformation_mode="tf_crop_and_resize", roi=[0.23, 0.1, 0.93, 0.8], axes=[3, 2])
+        yield Feature("tf_crop_and_resize and axes", image | cropped | self.sized(4, 3))
+        yield Feature("sizes, on symbolic dimensions", image | self.sized(1, 2, 8, 4) | use(symbols="all"))
         shrunk = use(x=self.data(1, 2, 8, 12), scales=[1.0, 1, 0.5, 0.25])
         if mode != "nearest":
             yield feature("antialias=1", antialias=1, **shrunk)
@@ -123,7 +131,13 @@ class Resize(Upsample):
             yield feature(
                 "antialias=1, shrinking one axis and enlarging another", antialias=1, scales=[1.0, 1, 2, 0.5], **image
             )
+            yield feature("antialias=1, enlarging, which it must not affect", antialias=1, **image)
+            yield Feature("antialias=1, by sizes", shrunk | use(antialias=1) | self.sized(1, 2, 3, 5))
+            for name in ("align_corners", "asymmetric", "pytorch_half_pixel"):
+                yield feature(f"antialias=1 and {name}", antialias=1, coordinate_transformation_mode=name, **shrunk)
         if mode == "cubic":
+            yield feature("exclude_outside=1, shrinking", exclude_outside=1, scales=[1.0, 1, 0.75, 0.75], **image)
+            yield feature("antialias=1 and cubic_coeff_a=-0.5", antialias=1, cubic_coeff_a=-0.5, **shrunk)
             yield feature("cubic_coeff_a=-0.5", cubic_coeff_a=-0.5, **image)
             yield feature("exclude_outside=1", exclude_outside=1, **image)
 
@@ -249,6 +263,12 @@ class NonMaxSuppression(Family):
         )
         yield feature("no iou_threshold", iou_threshold=None)
         yield feature("every score under the threshold", score_threshold=[0.95])
+        yield feature("two classes", scores=floats([[0.8, 0.9, 0.7, 0.6, 0.1], [0.5, 0.4, 0.1, 0.3, 0.25]]))
+        batches = use(
+            boxes=np.concatenate([boxes, boxes]),
+            scores=floats([[0.8, 0.9, 0.7, 0.6, 0.1]], [[0.5, 0.4, 0.1, 0.3, 0.25]]),
+        )
+        yield Feature("a batch of 2", batches)
         yield feature("no box", boxes=self.data(1, 0, 4), scores=self.data(1, 1, 0))
         if self.version >= 11:
             halves = floats([[0, 0, 2, 2], [0, 0, 2, 1]])

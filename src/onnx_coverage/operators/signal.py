@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..values.types import ELEMENT_TYPES, Array
-from .family import LONG, Family, Feature, feature, setting, use
+from .family import LONG, Family, Feature, feature, floats, setting, use
 from .use import Constant, Use
 
 
@@ -31,6 +31,13 @@ class DFT(Family):
         for length in (4, 5, 16, 11):
             yield setting(dft_length=length)
             yield setting(dft_length=length, onesided=1)
+        if self.version >= 20:
+            yield feature(
+                "inverse=1 with onesided=1",
+                inverse=1,
+                onesided=1,
+                x=self.data(2, 5, 2) * floats([1, 0], [1, 1], [1, 1], [1, 1], [1, 0]),
+            )
         yield feature("inverse=1 with dft_length", inverse=1, dft_length=16, **complex_)
         for axis in (0, 1, 2, -2, -3):
             yield feature(f"axis={axis} at rank 4", axis=axis, x=self.data(2, 4, 3, 2))

@@ -156,3 +156,12 @@ def test_a_failing_feature_is_a_limit_in_every_type_and_at_later_versions(in_pro
             ["auto_pad=SAME_UPPER with dilations: refused, at opset 11 in float"],
         )
     assert report.support("Conv", opset=10, type="float", runtime="onnxruntime").limits is None
+
+
+@pinned
+def test_a_pattern_is_measured_at_later_versions_too(in_process):
+    report = onnx_coverage.run(suites=["features"], filter="^ReduceMean_.*(everyday_use$|subtraction_reversed)")
+    for opset, measured in ((17, 13), (21, 18)):
+        assert report.support("ReduceMean", opset=opset, type="float", runtime="onnxruntime").limits == [
+            f"a layer normalization, with the subtraction reversed: wrong result, at opset {measured} in float"
+        ]

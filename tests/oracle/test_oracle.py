@@ -212,3 +212,18 @@ def test_the_oracle_abstains_where_its_shape_contradicts_inference():
     assert expected_outputs(model_of("(float[2] x) => (float[2] y) { y = Neg(x) }"), inputs)[0].shape == (2,)
     with pytest.raises(NoOracleError, match="disagree on its shape"):
         expected_outputs(model_of("(float[2] x) => (float[3] y) { y = Neg(x) }"), inputs)
+
+
+def test_a_model_is_mended_however_it_is_given(tmp_path):
+    function = '<domain: "local", opset_import: ["": 17]> F <k: float = 0.5> (a) => (b) { b = LeakyRelu <alpha: float = @k> (a) }'
+    content = model_of("(float[1] x) => (float[1] y) { y = local.F(x) }", functions=function).SerializeToString()
+    (tmp_path / "m.onnx").write_bytes(content)
+    for given in (content, str(tmp_path / "m.onnx")):
+        assert ReferenceEvaluator(given).run(None, {"x": np.float32([-4])})[0].tolist() == [-2]
+
+
+def test_the_oracle_abstains_on_the_probabilities_of_three_classes():
+    attributes = "classlabels_ints = [1, 2, 3], vectors_per_class = [1, 1, 1], support_vectors = [1.0, 2.0, 3.0], rho = [0.0, 0.0, 0.0], kernel_params = [1.0, 0.0, 1.0], coefficients = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0], prob_a = [1.0, 1.0, 1.0], prob_b = [0.0, 0.0, 0.0]"
+    model = model_of(f"(float[1,1] x) => (y, z) {{ y, z = ai.onnx.ml.SVMClassifier <{attributes}> (x) }}")
+    with pytest.raises(NoOracleError, match="unreliable on this SVMClassifier"):
+        expected_outputs(model, {"x": Draw(0).data(1, 1)})

@@ -97,6 +97,16 @@ def test_passes_at_older_opsets_is_said_only_of_the_type_in_question():
 
 def test_a_report_that_measured_one_opset_answers_for_that_one():
     assert answers(Report.load(DATA / "reports/current.json"), "Conv", "float", 11, 12) == ["yes", "unknown"]
+    for op, parameter, answer in (
+        ("Resize", "T1", "yes"),
+        ("Resize", "T2", "unknown"),
+        ("If", "V", "yes"),
+        ("Greater", "T1", "unknown"),
+    ):
+        case = CaseReport(
+            "c", "matrix", "ai.onnx", op, {"r": Result("pass")}, opset=13, cell=Cell(13, 15, parameter, "bool")
+        )
+        assert answers(Report([case]), op, "bool", 13, runtime="r") == [answer]
 
 
 @pytest.mark.parametrize("name", sorted(ELEMENT_TYPES.keys() - {"undefined"}))

@@ -31,8 +31,8 @@ class Cast(Family):
         for words, shape in SHAPES.items():
             yield Feature(words, self.of(self.whole(-9, 9, *shape, dtype=np.float32), "int32"))
         casts = {
-            "float to float": self.of(floats(0.5, NAN, -INF), "float"),
-            "float to double": self.of(floats(0.1, NAN, INF, 1e30), "double"),
+            "NaN and infinity, float to float": self.of(floats(0.5, NAN, -INF), "float"),
+            "NaN and infinity, float to double": self.of(floats(0.1, NAN, INF, 1e30), "double"),
             "float past 2^31 to int64": self.of(floats(3e9, -3e9, 2**62), "int64"),
             "float past 2^31 to uint32": self.of(floats(3e9, 1), "uint32"),
             "int64 past 2^31 to float": self.of(integers(2**31 + 256, -(2**40), INT64.max), "float"),
@@ -41,7 +41,7 @@ class Cast(Family):
             "uint32 past 2^31 to int64": self.of(integers(2**32 - 1, 1, dtype=np.uint32), "int64"),
             "uint64 past 2^63 to double": self.of(integers(2**63 + 2048, 1, dtype=np.uint64), "double"),
             "double past 2^24 to int32": self.of(np.array([2.0**24 + 1, -(2.0**31)]), "int32"),
-            "text to float": self.of(texts("3.5", "-1e-2", "1E3", "+INF", "-inf", "NaN"), "float"),
+            "text, with infinities, to float": self.of(texts("3.5", "-1e-2", "1E3", "+INF", "-inf", "NaN"), "float"),
             "text past 2^53 to int64": self.of(texts("9007199254740993", "-7"), "int64"),
         }
         if self.version >= 13:  # which first gives the rules for what does not fit

@@ -55,6 +55,8 @@ class ReferenceEvaluator(onnx.reference.ReferenceEvaluator):
     """
 
     def __init__(self, proto: Any, *args: Any, **options: Any) -> None:
+        if isinstance(proto, str | bytes):
+            proto = onnx.load(proto) if isinstance(proto, str) else ModelProto.FromString(proto)
         super().__init__(explicit(proto) if isinstance(proto, ModelProto) else proto, *args, **options)
         for kernel in self.rt_nodes_:
             # Kernels such as LeakyRelu's override `run` without a way to receive a function's attributes.

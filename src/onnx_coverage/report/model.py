@@ -91,11 +91,6 @@ class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
     type: str
     is_data: bool | None = None  # whether it is the cell that answers for the operator in this type
 
-    @property
-    def answers_for_type(self) -> bool:
-        """Where a report does not say, T is taken for the data."""
-        return self.parameter == "T" if self.is_data is None else self.is_data
-
 
 class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
     """How a case departs from its operator's everyday use, which means the same from opset `first` to `until`."""

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Literal, NamedTuple
 
 from ..errors import UsageError, require_known
+from .data_parameters import answers_for_type
 from .limits import Limits
 from .model import DEFAULT_DOMAIN, CaseReport, Column, Report, Span
 from .summary import grouped
@@ -88,7 +89,7 @@ class Support:
         if (operator, label) not in self._tables:
             found: dict[str, list[Stretch]] = defaultdict(list)
             for case in self.operators.get(operator, ()):
-                if case.cell and case.cell.answers_for_type:
+                if case.cell and answers_for_type(case):
                     found[case.cell.type] += cell_stretches(case, self._runtimes[label])
             self._tables[operator, label] = {type_: joined(found[type_]) for type_ in sorted(found, key=type_order)}
         return self._tables[operator, label]

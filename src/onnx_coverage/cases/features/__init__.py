@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
-import onnx
+import onnx.version_converter
 
 from ...graphs.schemas import operators
 from ...graphs.stamp import stamped
@@ -51,10 +51,21 @@ def _case(planned: Planned, domain: str) -> Case:
         case = matrix.everyday_case(domain, schema, planned.type)
         return replace(case, model=stamped(case.model.graph, opsets))
     try:
-        model, inputs, outputs = example(schema, planned.opset, planned.use)
+        model, inputs, outputs = example(schema, planned.written_at or planned.opset, planned.use)
     except NoOracleError as error:  # with another onnx than the cases were written for
         return Case("", stamped(onnx.GraphProto(), opsets), problem=f"the oracle has no result: {error}")
+    if planned.written_at and planned.written_at < planned.opset:
+        try:
+            model = _converted(model, planned.opset)
+        except RuntimeError as error:
+            return Case("", stamped(onnx.GraphProto(), opsets), problem=f"onnx cannot convert the pattern: {error}")
     return Case("", model, [DataSet(inputs, outputs)], _tolerance(outputs, planned.use.get("rtol")), oracle=ORACLE)
+
+
+def _converted(model: onnx.ModelProto, opset: int) -> onnx.ModelProto:
+    graph = onnx.version_converter.convert_version(model, opset).graph
+    del graph.value_info[:]
+    return stamped(graph, {"": opset})
 
 
 def _tolerance(outputs: list[Value], looser: float | None) -> Tolerance:

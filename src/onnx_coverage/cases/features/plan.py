@@ -27,6 +27,7 @@ class Planned(NamedTuple):
     use: Use | None  # None for the everyday use in another type, which the matrix derives
     type: str
     feature: Feature
+    written_at: int | None = None  # for a pattern, the opset of its text, from which it is converted
 
 
 def measured_versions(domain: str, op: str) -> list[Version]:
@@ -83,11 +84,13 @@ def _plan_version(version: Version) -> Iterator[Planned]:
                 baselines[type_] = planned(f"everyday use in {type_}", None, type_, [])
             yield planned(words, use, type_, [baselines[type_].name])
     for pattern in _patterns():
-        if pattern.op == schema.name and version.first <= pattern.opset <= version.last:
+        if pattern.op == schema.name and pattern.opset <= version.last:
             use = {"nodes": pattern.nodes, "captured": pattern.values, "symbols": pattern.values.get("symbols")}
             type_ = element_name(array_of(next(iter(pattern.values.values()))).dtype)  # that of its first input
             ops = dict.fromkeys([pattern.op, *(node.op_type for node in build(schema, use).graph.node)])
-            yield planned(pattern.words, use, type_, [_everyday_name(op, pattern.opset) for op in ops], pattern.opset)
+            at = max(pattern.opset, version.first)
+            found = planned(pattern.words, use, type_, [_everyday_name(op, at) for op in ops], at)
+            yield found._replace(written_at=pattern.opset)
     yield from baselines.values()
 
 

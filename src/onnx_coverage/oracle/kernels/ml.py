@@ -58,6 +58,8 @@ def svm_regressor(node: Node, x: Array) -> Array:
 
 
 def svm_classifier(node: Node, x: Array) -> Any:
+    if node.get("prob_a") and len(class_labels(node)) > 2:  # how the pairs' probabilities are joined is open
+        node.distrust()
     return node.run_onnx(x.astype(np.float32))
 
 

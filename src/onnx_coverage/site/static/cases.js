@@ -33,7 +33,8 @@
   }
 
   for (const mark of document.querySelectorAll(".oc-grid td a")) {
-    mark.title = mark.ariaLabel = mark.parentElement.className.slice(3).replace("-", " ");
+    mark.title = mark.parentElement.className.slice(3).replace("-", " ");
+    mark.ariaLabel = `${mark.title} ${mark.textContent}`;
   }
   document.addEventListener("toggle", fill, true);
   document.addEventListener("toggle", offerCopy, true);

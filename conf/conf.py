@@ -23,7 +23,7 @@ onnx_coverage_runtimes = [
     "reference",
     *(name for name, module in _OPTIONAL.items() if find_spec(module)),
 ]
-onnx_coverage_suites = ["node", "simple", "extra", "matrix", "features"]
+onnx_coverage_suites = ["node", "simple", "extra", "matrix", "features", "contrib"]
 onnx_coverage_operator_pages = True
 # The Pages workflow checks its earlier reports out here.
 onnx_coverage_history = [str(path) for path in Path(__file__).parents[1].glob("build/history/*.json")]

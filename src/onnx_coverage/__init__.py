@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import shape_inference
     from .diagnose.check import check
-    from .diagnose.hooks import NodeCall, analyze
     from .errors import UsageError
     from .graphs.pretty import pretty_onnx
     from .library.backend_test import OnnxBackendTest, enumerate_onnx_tests
+    from .library.hooks import NodeCall, analyze
     from .library.strings import assert_almost_equal_string
     from .oracle.evaluator import ReferenceEvaluator
     from .report.model import Report
@@ -39,12 +39,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "NodeCall": "diagnose.hooks",
+    "NodeCall": "library.hooks",
     "OnnxBackendTest": "library.backend_test",
     "ReferenceEvaluator": "oracle.evaluator",
     "Report": "report.model",
     "UsageError": "errors",
-    "analyze": "diagnose.hooks",
+    "analyze": "library.hooks",
     "assert_almost_equal_string": "library.strings",
     "check": "diagnose.check",
     "enumerate_onnx_tests": "library.backend_test",

@@ -61,6 +61,7 @@ SUITES = {
         Registered(Suite("extra", "added"), f"{__package__}.extra"),
         Registered(MATRIX, f"{__package__}.matrix"),
         Registered(Suite("features", "derived", "Features"), f"{__package__}.features"),
+        Registered(Suite("contrib", "derived", "com.microsoft", in_tables=True), f"{__package__}.contrib"),
     )
 }
 

@@ -1,1 +1,1 @@
-"""Looks inside one model: per-operator hooks, and `check`."""
+"""`check`: will one model run, and if not, which node and why?"""

@@ -15,6 +15,8 @@ from onnx.reference.ops import load_op
 from ..graphs.explicit import explicit
 from ..graphs.walk import schema_of
 from ..values.types import ELEMENT_NAMES, Value, dtype_of, leaf_type
+from . import contrib
+from .contrib.operator import Contributed
 from .kernels import KERNELS
 from .kernels.node import Node
 from .loops import Loop, Scan
@@ -66,7 +68,11 @@ class ReferenceEvaluator(onnx.reference.ReferenceEvaluator):
     def _load_impl(self, node: NodeProto, input_types: Any = None) -> Any:
         load_onnx = partial(super()._load_impl, node, input_types)
         schema = schema_of(node, self.opsets)
-        if schema is None or (node.domain, node.op_type) in self.new_ops_:  # the caller's own kernels come first
+        if (node.domain, node.op_type) in self.new_ops_.keys() | self.functions_.keys():  # the caller's own come first
+            return load_onnx()
+        if operator := contrib.operator_of(node, self.opsets):
+            return partial(Contributed, operator)
+        if schema is None:
             return load_onnx()
         if node.op_type in KERNELS:
             return partial(_Mended, schema, load_onnx)

@@ -136,6 +136,7 @@ class Suite(Struct, frozen=True, omit_defaults=True):
     name: str
     kind: SuiteKind
     title: str = ""  # the heading of a derived suite's summary
+    in_tables: bool = False  # whether a derived suite's cases are listed beside the rated ones
 
     @property
     def counts_in_rates(self) -> bool:

@@ -78,6 +78,12 @@ def headline_cases(report: Report) -> list[CaseReport]:
     return rated_cases(report) or next(iter(derived_suites(report).values()), [])
 
 
+def listed_cases(report: Report) -> list[CaseReport]:
+    """The cases that the tables list: those of the headline, and of the derived suites that ask for it."""
+    names = {case.suite for case in headline_cases(report)} | {suite.name for suite in report.suites if suite.in_tables}
+    return [case for case in report.cases if case.suite in names]
+
+
 def grouped(cases: Iterable[CaseReport], key: Callable[[CaseReport], K]) -> dict[K, list[CaseReport]]:
     groups = defaultdict(list)
     for case in cases:

@@ -80,8 +80,7 @@ class Renderer:
         return printable(self._templates.get_template(f"{name}.html").render(values))
 
     def part(self, kind: str, view: Report, links: Links, anchor: str, tables: tuple[str, str] | None) -> str:
-        # With only a derived suite to show, the tables list its cases.
-        cases = summary.headline_cases(view)
+        cases = summary.listed_cases(view) if kind == "tables" else summary.headline_cases(view)
         body = self._render(
             kind, report=view, cases=cases, links=links, anchor=anchor, rows=partial(links.rows, tables)
         )

@@ -62,13 +62,12 @@ def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
         yield _breakdown("Suite", suites, report.columns)
 
 
-def _titled_domains(report: Report) -> dict[str, list[CaseReport]]:
-    domains = summary.by_domain(summary.headline_cases(report))
-    return {summary.domain_title(domain): cases for domain, cases in domains.items()}
+def _titled_domains(cases: list[CaseReport]) -> dict[str, list[CaseReport]]:
+    return {summary.domain_title(domain): group for domain, group in summary.by_domain(cases).items()}
 
 
 def _domains(report: Report, content: Content) -> Iterator[nodes.Node]:
-    yield _breakdown("Domain", _titled_domains(report), report.columns)
+    yield _breakdown("Domain", _titled_domains(summary.headline_cases(report)), report.columns)
 
 
 def _tables(report: Report, content: Content) -> Iterator[nodes.Node]:
@@ -78,7 +77,7 @@ def _tables(report: Report, content: Content) -> Iterator[nodes.Node]:
         parts = [summary.verdict_text(result, column), status, words.remark(case, column, content.support)]
         return ": ".join(filter(None, dict.fromkeys(parts)))
 
-    for title, cases in _titled_domains(report).items():
+    for title, cases in _titled_domains(summary.listed_cases(report)).items():
         yield nodes.rubric(text=one_line(title))
         rows = ([case.op, case.name, *(cell(case, column) for column in report.columns)] for case in cases)
         yield _table(["test op", "test name", *map(words.heading, report.columns)], rows)

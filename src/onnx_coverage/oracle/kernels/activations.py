@@ -1,5 +1,6 @@
 """Activations and softmaxes, by formulas that do not overflow."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from .node import Kernel, Node, double
 
 def sigmoid(x: Array) -> Array:
     return np.asarray(np.exp(-np.logaddexp(0, -x)))
+
+
+def erf(x: Array) -> Array:
+    return np.fromiter(map(math.erf, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
 
 
 def softmax(x: Array, axis: int = -1) -> Array:

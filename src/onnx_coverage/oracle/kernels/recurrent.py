@@ -36,9 +36,13 @@ class _Direction(NamedTuple):
     bias: Array
     peepholes: Array
     activations: list[Activation]
+    factor: Activation
 
 
-def recurrent(node: Node, x: Array, w: Array, r: Array, *optional: Array | None) -> tuple[Array, ...]:
+def recurrent(
+    node: Node, x: Array, w: Array, r: Array, *optional: Array | None, factor: Activation = np.asarray
+) -> tuple[Array, ...]:
+    """`factor` is applied to the input and to the state before they meet their weights."""
     bias, lengths, initial_h, initial_c, peepholes = (*optional, *[None] * 5)[:5]
     batch_first, (directions, width, hidden) = node.get("layout"), r.shape
     sequence = double(x).swapaxes(0, 1) if batch_first else double(x)
@@ -55,8 +59,8 @@ def recurrent(node: Node, x: Array, w: Array, r: Array, *optional: Array | None)
     activations, each = _activations(node, directions), len(_USUAL[node.op])
     y = np.zeros((steps, directions, batch, hidden))
     for way in range(directions):
-        own = _Direction(double(r[way]), bias[way, width:], peepholes[way], activations[way * each :][:each])
-        projected = sequence @ double(w[way]).T + bias[way, :width]
+        own = _Direction(double(r[way]), bias[way, width:], peepholes[way], activations[way * each :][:each], factor)
+        projected = factor(sequence) @ double(w[way]).T + bias[way, :width]
         is_reversed = way == 1 or node["direction"] == "reverse"
         for step in reversed(range(steps)) if is_reversed else range(steps):
             new_h, new_c = _step(node, own, projected[step], h[way], c[way])
@@ -84,7 +88,7 @@ def _step(node: Node, own: _Direction, x: Array, h: Array, c: Array) -> tuple[Ar
     def activate(index: int, value: Array) -> Array:
         return own.activations[index](np.clip(value, -limit, limit))
 
-    from_state = h @ own.r.T + own.bias
+    from_state = own.factor(h) @ own.r.T + own.bias
     if node.op == "RNN":
         return activate(0, x + from_state), c
     hidden = h.shape[-1]

@@ -109,6 +109,12 @@ class Meddling(Moody):
         return True
 
 
+class Lazy(Backend):
+    @classmethod
+    def prepare(cls, model, device="CPU"):
+        return Rep(MOODS["lazy"])
+
+
 class Dated(Backend):
     """Knows Neg, up to opset 17 and IR version 9."""
 
@@ -133,6 +139,38 @@ class Drifting(Backend):
             return outputs
 
         return Rep(run)
+
+
+class Rewriting(Backend):
+    """onnxruntime, on a model in which each `op` is a `into`, with only its first `inputs` inputs."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU", op="", into="", inputs="99"):
+        for node in [node for node in model.graph.node if node.op_type == op]:
+            node.op_type = into
+            del node.input[int(inputs) :]
+        return Planted.prepare(model)
+
+
+class Scaling(Backend):
+    """onnxruntime, with its outputs times `by` in any model that has all of the operators in `ops`, joined by +."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU", by="1", ops=""):
+        right, used = Planted.prepare(model), {name for node in model.graph.node for name in node.input}
+        linked = {node.op_type for node in model.graph.node if used & set(node.output)}
+        present = {node.op_type for node in model.graph.node}
+        factor = float(by) if linked and present >= set(filter(None, ops.split("+"))) else 1
+        return Rep(lambda *inputs: [y * np.array(factor).astype(y.dtype) for y in right.run(inputs)])
+
+
+class Forgetful(Backend):
+    """Gives its first outputs again, whatever the inputs."""
+
+    @classmethod
+    def prepare(cls, model, device="CPU"):
+        right, seen = Planted.prepare(model), []
+        return Rep(lambda *inputs: seen.append(right.run(inputs)) or seen[0])
 
 
 class Planted(Backend):

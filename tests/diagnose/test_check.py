@@ -84,11 +84,10 @@ def test_an_opset_remedy():
 
 
 def test_a_culprit_behind_a_node_that_the_reference_lacks(tmp_path):
-    graph = (
-        "(float[N,4] x) => (float[N,4] y) { [gelu] a = com.microsoft.Gelu(x) [bad] b = Exp(a) [last] y = Softmax(b) }"
-    )
-    [healthy, planted] = check(model_of(graph), ["onnxruntime", "p=fakes:Planted,node=bad"], write=tmp_path).answers
-    assert (healthy.verdict, [u.node.name for u in healthy.unchecked]) == ("agrees", ["gelu"])
+    graph = "(float[N,2,2] x) => (float[N,2,2] y) { [inverse] a = com.microsoft.Inverse(x) [bad] b = Tanh(a) y = Softmax(b) }"
+    [healthy] = check(model_of(graph), write=tmp_path).answers
+    [planted] = check(model_of(graph), ["p=fakes:Planted,node=bad"], write=tmp_path).answers
+    assert (healthy.verdict, [u.node.name for u in healthy.unchecked]) == ("inconclusive", ["inverse"])
     assert (planted.verdict, [c.node.name for c in planted.culprits]) == ("differs", ["bad"])
     [folder] = tmp_path.iterdir()
     assert [node.name for node in onnx.load(folder / "model.onnx").graph.node] == ["bad"]
@@ -137,15 +136,16 @@ def test_nodes_that_fail_only_on_guessed_inputs_do_not_block():
         [custom] u = local.Unknown(x) [product] y = MatMul(u, w) [lookup] z = Gather(w, u) }"""
     [answer] = check(model_of(graph)).answers
     assert [blocker.nodes for blocker in answer.blockers] == [["custom"]]
+    assert [unchecked.node.types for unchecked in answer.unchecked] == [("float",), ("float",)]
     assert [unchecked.node.name for unchecked in answer.unchecked] == ["product", "lookup"]
 
 
 def test_a_loop_that_the_reference_cannot_run_is_still_checked_inside():
-    graph = """(float[4] x) => (float[4] y) <int64 n = {2}> { [loop] y = Loop(n, , x) <body =
-        b (int64 i, bool c, float[4] p) => (bool d, float[4] q) { d = Identity(c) [gelu] g = com.microsoft.Gelu(p) [bad] q = Exp(g) }> }"""
+    graph = """(float[2,2] x) => (float[2,2] y) <int64 n = {2}> { [loop] y = Loop(n, , x) <body =
+        b (int64 i, bool c, float[2,2] p) => (bool d, float[2,2] q) { d = Identity(c) g = com.microsoft.Inverse(p) [bad] q = Tanh(g) }> }"""
     [answer] = check(model_of(graph), ["p=fakes:Planted,node=bad"]).answers
     assert [culprit.node.name for culprit in answer.culprits] == ["bad"]
-    assert [unchecked.node.name for unchecked in answer.unchecked] == ["gelu", "loop"]
+    assert [unchecked.node.name for unchecked in answer.unchecked] == ["loop"]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_no_false_alarm_where_the_reference_needs_help(opset, nodes, unchecked):
     older = '<domain: "local", opset_import: ["": 16]> F (a) => (b) { b = Tanh(a) }' * ("local" in nodes)
     graph = f"(float[1,1,2,4] x) => (float[] y) <int64 n = {{1}}, float[4] shrink = {{1, 1, 0.6, 0.6}}> {{ {nodes} }}"
     diagnosis = check(model_of(graph, opset, older))
-    assert (diagnosis.ok, len(diagnosis.answers[0].unchecked)) == (True, unchecked), str(diagnosis)
+    assert (diagnosis.ok, len(diagnosis.answers[0].unchecked)) == (not unchecked, unchecked), str(diagnosis)
 
 
 def test_a_culprit_behind_a_sparse_initializer():
@@ -178,8 +178,8 @@ def test_a_culprit_behind_a_sparse_initializer():
 
 
 def test_nothing_compared_is_not_called_agreement():
-    diagnosis = check(model_of("(float[2] x) => (float[2] y) { y = com.microsoft.Gelu(x) }"))
-    assert "runs; none of its nodes could be checked" in str(diagnosis)
+    diagnosis = check(model_of("(float[2,2] x) => (float[2,2] y) { y = com.microsoft.Inverse(x) }"))
+    assert "inconclusive: it runs; 0% of its nodes were checked" in str(diagnosis)
 
 
 def test_several_data_sets(tmp_path):

@@ -102,7 +102,7 @@ def _read_data_set(folder: Path, name: str, graph: GraphProto, need_outputs: boo
         if not output_files and not need_outputs:
             wanted = []
         outputs = _read_values(folder, output_files, wanted, wanted, "output")
-    return DataSet(checked_inputs(graph, inputs), [outputs[value.name] for value in wanted], name)
+    return DataSet(checked_values(graph.input, inputs, "input"), [outputs[value.name] for value in wanted], name)
 
 
 def _numbered(data_set: Path, role: str) -> list[Path]:
@@ -186,16 +186,25 @@ def _bind(
     return [by_name[name] if name else free.pop(0) for name in names]
 
 
-def checked_inputs(graph: GraphProto, inputs: Mapping[str, Value]) -> dict[str, Value]:
-    """The inputs in the graph's order. Data that the model forbids is the case's fault, not a runtime's."""
-    fed = [value for value in graph.input if value.name in inputs]
-    for value in fed:
+def checked_values(declared: Sequence[ValueInfoProto], values: Mapping[str, Value], role: str) -> dict[str, Value]:
+    """The values in the graph's order. Data that the model forbids is the case's fault, not a runtime's.
+
+    Only inputs are held to their declared sizes: those of outputs are often stale, and runtimes ignore them.
+    """
+    given = [value for value in declared if value.name in values]
+    for value in given:
         element = ELEMENT_NAMES.get(leaf_type(value.type).tensor_type.elem_type)
-        for array in arrays_in(inputs[value.name]):
-            if element_name(array.dtype) != element or not fits(array, value.type):
-                got = value_text(inputs[value.name])
-                raise ValueError(f"input {value.name!r} is {got}, but the model takes {type_text(value.type)}")
-    return {value.name: inputs[value.name] for value in fed}
+        for array in arrays_in(values[value.name]):
+            is_typed_otherwise = element_name(array.dtype) != element
+            if role == "input" and (is_typed_otherwise or not fits(array, value.type)):
+                verb = "takes"
+            elif is_typed_otherwise and element != "undefined":
+                verb = "declares"
+            else:
+                continue
+            got = value_text(values[value.name])
+            raise ValueError(f"{role} {value.name!r} is {got}, but the model {verb} {type_text(value.type)}")
+    return {value.name: values[value.name] for value in given}
 
 
 def case_files(case: Case) -> dict[str, bytes]:

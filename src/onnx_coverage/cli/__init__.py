@@ -12,13 +12,16 @@ from .parser import build_parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0 done, 1 a gate, `diff` or `check` found a problem, 2 unusable input."""
+    """Exit status: 0 done, 1 a gate, `diff` or `check` found a problem, 2 unusable input, 3 inconclusive."""
     options = build_parser().parse_args(arguments)
     from . import commands  # after parsing, so that --help loads nothing
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job cleans up like Ctrl-C
+    for name in ("SIGTERM", "SIGHUP"):  # a cancelled CI job and a closed terminal clean up like Ctrl-C
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores the second
+            signal.signal(number, signal.default_int_handler)
     try:
         status: int = getattr(commands, options.command)(options)
         sys.stdout.flush()

@@ -142,7 +142,7 @@ def export(options: Namespace) -> int:
 def check(options: Namespace) -> int:
     from ..diagnose.check import check
 
-    given = _given(options, *_RUNNING, "inputs", "write")
+    given = _given(options, *_RUNNING, "inputs", "expected", "against", "write")
     diagnosis = check(options.model, dims=dict(options.dim or ()), **given)
     terminal.show([diagnosis.to_json()] if options.json else diagnosis.lines())
-    return int(not diagnosis.ok)
+    return diagnosis.exit_status

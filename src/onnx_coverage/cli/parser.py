@@ -97,6 +97,8 @@ def build_parser() -> ArgumentParser:
     add = check.add_argument
     add("model", type=Path, metavar="MODEL_OR_CASE_FOLDER")
     add("--inputs", type=Path, metavar="FILE.npz", help="arrays by input name (default: the folder's, or generated)")
+    add("--expected", type=Path, metavar="FILE.npz", help="the right outputs by name, such as the source framework's")
+    add("--against", action="append", metavar="SPEC", help="a runtime that gives a second opinion")
     add("--dim", action="append", type=_dimension, metavar="NAME=SIZE", help="size of a symbolic dimension")
     add("--json", action="store_true", help="print the answer as JSON")
     add("--write", type=Path, metavar="DIR", help="write each culprit as a case folder with a script")

@@ -1,26 +1,19 @@
-"""What `check` asks and what it answers. Nothing here imports onnx."""
+"""What `check` answers. Nothing here imports onnx."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from ..report.model import Result
-from ..text import count, shorten
+from ..report.model import Result, Status
 
-_SHOWN = 6  # names or findings on one screen; the JSON has all
-
-
-class Request(Struct, frozen=True):
-    model: str
-    inputs: str
-    dims: tuple[tuple[str, int], ...]
-    scratch: str
+Verdict = Literal["agrees", "cannot run", "differs", "optimizer", "inconclusive"]
 
 
 class Node(Struct, frozen=True):
+    """`types` are the element types that it takes, without any that had to be guessed."""
+
     name: str
     op: str
     version: int | None
@@ -39,9 +32,10 @@ class Blocker(Struct):
     version: int | None
     types: tuple[str, ...]
     nodes: list[str]
-    status: str
+    status: Status
     reason: str
     remedy: str = ""  # a rewrite that was tried, and ran
+    is_group: bool = False  # whether `nodes` are the answer's `group`, of which `op` is the last
 
 
 class Culprit(Struct):
@@ -50,6 +44,9 @@ class Culprit(Struct):
     node: Node
     reason: str
     max_abs_error: float | None
+    difference: float | None = None  # the largest, as a share of its output's size
+    differs_from: str = "the reference"
+    shared_with: list[str] = []  # the independent runtimes that give what this one gives
 
 
 class Unchecked(Struct):
@@ -57,19 +54,36 @@ class Unchecked(Struct):
     reason: str
 
 
+class Rejection(Struct):
+    """A node at which the model itself does not accept its inputs."""
+
+    node: Node
+    inputs: str  # their sizes, in words
+    reason: str
+
+
 class Answer(Struct):
     """`result` is that of the whole, untouched model."""
 
     runtime: str
-    verdict: Literal["agrees", "cannot run", "differs", "optimizer", "skipped"]
+    verdict: Verdict
     result: Result
+    checked: float = 0.0  # the share of the nodes that reach an output that were held against something independent
+    compared_with: list[str] = []
+    difference: float | None = None  # the largest in an output, as a share of that output's size
+    rounding: float | None = None  # how far rounding alone moves the outputs, where that had to be measured
+    amplifies: bool = False  # whether rounding moves them too far for a comparison to tell anything
     blockers: list[Blocker] = []
     culprits: list[Culprit] = []
     unchecked: list[Unchecked] = []
+    group: list[Node] = []  # the fewest nodes found that fail together, where none does alone
+    rejection: Rejection | None = None
     optimizers: list[str] = []
     level: str = ""
+    not_taken: int = 0  # nodes in branches that these inputs do not take
+    remarks: list[str] = []
     written: list[str] = []
-    data_set: str = ""  # the first that fails, where there are several
+    data_set: str = ""  # the one that the answer is about, where there are several and it does not agree
 
 
 class Diagnosis(Struct):
@@ -82,8 +96,17 @@ class Diagnosis(Struct):
     compared_with: str  # in words
     has_expected: bool  # whether the model came with its expected outputs
     inputs_generated: bool
+    data_sets: list[str] = []  # their names or, for generated inputs, their sizes
     ok: bool = False
     answers: list[Answer] = []
+
+    @property
+    def exit_status(self) -> int:
+        """0 if all agree, 1 if any fails or differs, and otherwise 3."""
+        verdicts = {answer.verdict for answer in self.answers} - {"agrees"}
+        if not verdicts:
+            return 0
+        return 3 if verdicts == {"inconclusive"} else 1
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -92,74 +115,6 @@ class Diagnosis(Struct):
         return "\n".join(self.lines())
 
     def lines(self) -> Iterator[str]:
-        inputs = ", ".join(f"{name} {text}" for name, text in self.inputs.items()) or "none"
-        yield f"{self.model}: {count(self.nodes, 'node')}; inputs ({self.inputs_source}): {shorten(inputs, 200)}"
-        for answer in self.answers:
-            yield ""
-            where = f" on {answer.data_set}" if answer.data_set else ""
-            yield f"{answer.runtime}{where}: {self._headline(answer)}"
-            yield from (f"  {line}" for line in _details(answer))
-            if answer.result.status == "error" and self.inputs_generated:
-                yield "  The generated inputs may not suit this model: choose sizes with --dim, or give --inputs."
+        from .words import lines  # it builds on this module
 
-    def _headline(self, answer: Answer) -> str:
-        result = answer.result
-        wrong = "is wrong" if self.has_expected else "differs from the reference"
-        match answer.verdict:
-            case "agrees" if result.max_abs_error is None:
-                return f"runs; {result.reason}"
-            case "agrees":
-                aside = f", apart from {count(len(answer.unchecked), 'unchecked node')}" if answer.unchecked else ""
-                return (
-                    f"runs and agrees with {self.compared_with}{aside}; largest difference {result.max_abs_error:.2e}"
-                )
-            case "differs" if result.passed:
-                return f"runs, but differs from the reference in {count(len(answer.culprits), 'node')}"
-            case "differs":
-                return f"runs, but {wrong}: {result.reason}"
-            case "optimizer":
-                return (
-                    f"{wrong if result.status == 'mismatch' else 'fails'} only with optimizations on: {result.reason}"
-                )
-            case "skipped":
-                return f"was not checked: {result.reason}"
-            case _:
-                return f"cannot run it ({result.status}): {result.reason}"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + (f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else "")
-
-
-def _details(answer: Answer) -> Iterator[str]:
-    alike = defaultdict(list)
-    for blocker in answer.blockers:
-        alike[blocker.status, blocker.reason, blocker.remedy].append(blocker)
-    for (status, reason, remedy), blockers in alike.items():
-        kernels = [Node("", blocker.op, blocker.version, blocker.types).kernel for blocker in blockers]
-        nodes = [name for blocker in blockers for name in blocker.nodes]
-        yield f"{', '.join(kernels)}, {count(len(nodes), 'node')}: {_some(nodes)}"
-        yield f"    {status}: {reason}"
-        yield f"    remedy: {remedy or 'none of those tried works'}"
-    for culprit in answer.culprits[:_SHOWN]:
-        yield f"{culprit.node.name}: {culprit.node.kernel}, confirmed as a one-node model"
-        yield f"    {culprit.reason}"
-    if rest := answer.culprits[_SHOWN:]:
-        yield f"Also: {', '.join(culprit.node.name for culprit in rest)}"
-    if answer.optimizers:
-        names = answer.optimizers
-        yield f"At fault: {', '.join(names)}. It works with the option disable={'+'.join(names)}"
-    elif answer.level:
-        yield f"At fault: the optimization level {answer.level!r}. It works with the levels below it."
-    elif answer.verdict == "cannot run" and not answer.blockers:
-        yield "No node fails when it runs alone."
-    elif answer.verdict == "differs" and not answer.culprits:
-        yield "No node differs when it runs alone: suspect rounding, the runtime's own rewrites, or what was expected."
-    reasons = Counter(unchecked.reason for unchecked in answer.unchecked)
-    for reason, number in reasons.most_common(_SHOWN):
-        names = [unchecked.node.name for unchecked in answer.unchecked if unchecked.reason == reason]
-        yield f"Unchecked, {count(number, 'node')}: {_some(names)} ({reason})"
-    if len(reasons) > _SHOWN:
-        yield f"Unchecked for {count(len(reasons) - _SHOWN, 'other reason')}; --json lists them"
-    if answer.written:
-        yield f"Wrote {_some(answer.written)}"
+        return lines(self)

@@ -14,7 +14,7 @@ from ..oracle.attributes import attributes_of
 from ..values.types import Value, arrays_in, dtype_of, element_name, is_float, is_integer, map_arrays
 from .step import Step
 
-_WIDER = {"int64": "as int64", "int32": "as int32", "float": "as float32"}
+_WIDER = {"int64": "int64", "int32": "int32", "float": "float32"}  # with how each is called
 
 Rewrite = Callable[[Step], Step]
 
@@ -39,7 +39,8 @@ def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
         yield "with every output named", _named_outputs
     if any(attribute.name == "auto_pad" and attribute.s != b"NOTSET" for attribute in node.attribute):
         yield "with explicit pads in place of auto_pad", _explicit_pads
-    floats = [element for element in step.types if is_float(element) and element != "float"]
+    types = dict.fromkeys(element_name(array.dtype) for array in arrays_in(step.inputs))
+    floats = [element for element in types if is_float(element) and element != "float"]
     if floats and not floats[0].startswith("complex"):
         yield "as float32", partial(_retyped, places=range(len(node.input)), sources=floats, target="float")
     schema = schema_of(node, step.opsets)
@@ -49,9 +50,11 @@ def _changes(step: Step) -> Iterator[tuple[str, Rewrite]]:
         places = [k for k, name in enumerate(node.input) if name and formal(schema.inputs, k).type_str == parameter]
         present = [element_name(array.dtype) for k in places for array in arrays_in(step.inputs[node.input[k]])]
         if present and (is_integer(present[0]) or present[0] == "bool"):
-            for target, words in _WIDER.items():
+            is_data = schema.outputs[0].type_str == parameter
+            which = "" if is_data else f"with {' and '.join(dict.fromkeys(node.input[k] for k in places))} "
+            for target, called in _WIDER.items():
                 if target != present[0] and target in allowed:
-                    yield words, partial(_retyped, places=places, sources=present, target=target)
+                    yield f"{which}as {called}", partial(_retyped, places=places, sources=present, target=target)
 
 
 def _opsets(step: Step) -> Iterator[int]:

@@ -2,18 +2,20 @@
 
 import contextlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import onnx
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, helper, numpy_helper
 
 from ..cases.case import Case, DataSet
-from ..graphs.walk import copy_of, formal, opsets_of, schema_of
-from ..oracle.expected import expected_outputs
-from ..values.types import ELEMENT_TYPES, Value, arrays_in, element_name, kind_of, leaf_type, type_of
+from ..graphs.walk import attribute_of, copy_of, formal, schema_of
+from ..report.model import Tolerance
+from ..values.types import ELEMENT_TYPES, Value, kind_of, leaf_type, type_of
+from . import closeness
 
-_SMALL = 64  # elements up to which a constant can be a shape or an axis, which inference wants to see
+# By MatMulNBits' accuracy_level, which lets a runtime round the activations to float16, bfloat16 or int8.
+_ACCURACY_LEVELS = {2: 1e-2, 3: 5e-2, 4: 5e-2}
 
 
 @dataclass
@@ -22,80 +24,95 @@ class Step:
     opsets: dict[str, int]
     ir_version: int
     inputs: dict[str, Value]
-    constants: Collection[str] = ()
+    constants: Collection[str] = ()  # the inputs that a runtime can work out while it loads the whole model
     declared: Mapping[str, TypeProto] = field(default_factory=dict)  # what the whole model says of its values
-    expected: list[Value] | None = None
     functions: Sequence[FunctionProto] = ()  # those that could not be inlined
-    is_guessed: bool = False  # whether the model may never give it such inputs
+    expected: list[Value] | None = None
+    form_only: Collection[str] = ()  # the outputs that are held to their type and shape alone
+    tolerance: Tolerance | None = None  # set where the node is all there is to a case, which then decides
 
     @property
     def output_names(self) -> list[str]:
         return [name for name in self.node.output if name]
 
     @property
-    def version(self) -> int | None:
-        schema = schema_of(self.node, self.opsets)
-        return schema.since_version if schema else None
+    def level(self) -> float:
+        """The share of an output's size by which a healthy runtime may differ."""
+        accuracy = attribute_of(self.node, "accuracy_level") if self.node.op_type == "MatMulNBits" else 0
+        return max(closeness.level_of([self.inputs, self.expected]), _ACCURACY_LEVELS.get(accuracy, 0.0))
 
-    @property
-    def types(self) -> list[str]:
-        """The element types that the node takes or, if it takes none, gives."""
-        arrays = arrays_in(self.inputs) or arrays_in(self.expected)
-        return list(dict.fromkeys(element_name(array.dtype) for array in arrays))
-
-    def case(self, *, weights_inside: bool = True) -> Case:
-        """The node as a case. Constants become initializers, as in the whole model."""
-        inside = [
-            name
-            for name, value in self.inputs.items()
-            if name in self.constants and isinstance(value, np.ndarray) and (weights_inside or value.size <= _SMALL)
-        ]
-        if len(inside) == len(self.inputs):
-            inside = inside[1:]  # some runtimes cannot load a model without inputs
-        feeds = {name: value for name, value in self.inputs.items() if name not in inside}
-        model = ModelProto(
-            ir_version=max(self.ir_version, 4),
-            functions=self.functions,
-            opset_import=[helper.make_opsetid(domain, version) for domain, version in self.opsets.items()],
-            graph=GraphProto(
-                name="one_node",
-                node=[self.node],
-                input=[ValueInfoProto(name=name, type=self._type(name, value)) for name, value in feeds.items()],
-                output=[ValueInfoProto(name=name) for name in self.output_names],
-                initializer=[numpy_helper.from_array(self.inputs[name], name) for name in inside],
-            ),
+    def renamed(self, names: Mapping[str, str]) -> "Step":
+        """With other names for all its inputs. The node must have no subgraph, which would read the old ones."""
+        node = copy_of(self.node)
+        node.input[:] = [name and names[name] for name in node.input]
+        return replace(
+            self,
+            node=node,
+            inputs={names[name]: value for name, value in self.inputs.items()},
+            constants={names[name] for name in self.constants},
+            declared={names.get(name, name): type_ for name, type_ in self.declared.items()},
         )
+
+    def stored_inputs(self) -> list[str]:
+        """Constants become initializers, as in the whole model. One is fed, since some runtimes need an input."""
+        stored = [k for k, value in self.inputs.items() if k in self.constants and isinstance(value, np.ndarray)]
+        return stored[1:] if len(stored) == len(self.inputs) else stored
+
+    def case(self, stored: Collection[str] | None = None) -> Case:
+        """The node as a case, with the `stored` inputs as initializers."""
+        case = case_of([self], self.stored_inputs() if stored is None else stored)
         if self.expected is None:
             with contextlib.suppress(Exception):  # the outputs then stay untyped
-                model = onnx.shape_inference.infer_shapes(model, data_prop=True)
-        for index, output in enumerate(model.graph.output):
-            if self.expected is not None:
-                output.type.CopyFrom(self._type(output.name, self.expected[index]))
-                for dim in leaf_type(output.type).tensor_type.shape.dim:
-                    dim.Clear()  # a declared size could steer the runtime
-            elif not kind_of(output.type) and output.name in self.declared:
-                output.type.CopyFrom(self.declared[output.name])
-            elif not kind_of(output.type) and (schema := schema_of(self.node, self.opsets)):
-                fixed = formal(schema.outputs, list(self.node.output).index(output.name)).type_str
-                if fixed.startswith("tensor("):  # the operator has no inference, but its schema says
-                    output.type.tensor_type.elem_type = ELEMENT_TYPES[fixed[7:-1]]
-        return Case(self.node.op_type, model, [DataSet(feeds, self.expected or [])])
+                case.model = onnx.shape_inference.infer_shapes(case.model, data_prop=True)
+            for output in case.model.graph.output:
+                if not kind_of(output.type):
+                    output.type.CopyFrom(self._uninferred_type(output.name))
+        return case
 
-    def compute_expected(self) -> list[Value]:
-        """What the oracle says that the node gives. Raises `NoOracleError`."""
-        case = self.case(weights_inside=False)
-        return expected_outputs(case.model, case.data_sets[0].inputs)
+    def _uninferred_type(self, name: str) -> TypeProto:
+        if kind_of(self.declared.get(name, TypeProto())):
+            declared = copy_of(self.declared[name])
+            for dim in leaf_type(declared).tensor_type.shape.dim:
+                dim.ClearField("dim_param")
+            return declared
+        if schema := schema_of(self.node, self.opsets):
+            fixed = formal(schema.outputs, list(self.node.output).index(name)).type_str
+            if fixed.startswith("tensor("):  # the operator has no inference, but its schema says
+                return helper.make_tensor_type_proto(ELEMENT_TYPES[fixed[7:-1]], None)
+        return TypeProto()
 
-    def _type(self, name: str, value: Value) -> TypeProto:
-        declared = copy_of(self.declared.get(name, TypeProto()))
-        if kind_of(declared) in ("", "tensor"):
+    def type_of(self, name: str, value: Value) -> TypeProto:
+        if name not in self.declared or kind_of(self.declared[name]) in ("", "tensor"):
             return type_of(value)
+        declared = copy_of(self.declared[name])
         leaf_type(declared).tensor_type.ClearField("shape")  # it may hold for another turn only
         return declared
 
 
-def step_in(model: ModelProto, node: NodeProto, inputs: dict[str, Value]) -> Step:
-    opsets = opsets_of(model)
-    for function in model.functions:
-        opsets = opsets_of(function) | opsets
-    return Step(node, opsets, model.ir_version, inputs, functions=list(model.functions))
+def case_of(steps: Sequence[Step], stored: Collection[str]) -> Case:
+    """Nodes that do not read each other's outputs, as one case."""
+    first = steps[0]
+    model = ModelProto(
+        ir_version=max(first.ir_version, 4),
+        functions=first.functions,
+        opset_import=[helper.make_opsetid(domain, version) for domain, version in first.opsets.items()],
+        graph=GraphProto(name="one_node" if len(steps) == 1 else "nodes"),
+    )
+    graph, data, added = model.graph, DataSet({}, []), set()
+    for step in steps:
+        graph.node.append(step.node)
+        for name, value in step.inputs.items():
+            if name not in added and name in stored:
+                graph.initializer.append(numpy_helper.from_array(value, name))
+            elif name not in added:
+                graph.input.append(ValueInfoProto(name=name, type=step.type_of(name, value)))
+                data.inputs[name] = value
+            added.add(name)
+        for index, name in enumerate(step.output_names):
+            output = graph.output.add(name=name)
+            if step.expected is not None:
+                output.type.CopyFrom(step.type_of(name, step.expected[index]))
+                for dim in leaf_type(output.type).tensor_type.shape.dim:
+                    dim.Clear()  # a declared size could steer the runtime
+        data.outputs.extend(step.expected or [])
+    return Case(first.node.op_type, model, [data])

@@ -1,65 +1,44 @@
-"""Compares a run of the whole model with the values that its nodes gave, one by one, on the reference."""
+"""Runs a sample untouched, as users do: optimizers work across nodes, and only then."""
 
-import numpy as np
+from msgspec.structs import replace
 
-from ..graphs.walk import all_nodes, upstream
-from ..oracle.randomness import random_outputs
-from ..report.model import Tolerance
-from ..values.compare import Difference, combine, compare_outputs
-from ..values.types import Value, arrays_in, element_name, is_float
-from . import closeness
-from .scope import Scope
-
-MARGIN = 10.0  # how far past the expected rounding a whole model may drift
-_COARSE = 1e-3  # a level of noise above this is wide enough as it is
-_COARSE_FLIPS = 0.05
-_CANCELLED = 1e-6
+from ..report.model import Result
+from ..runner.calls import call
+from ..runtimes.spec import RuntimeSpec
+from .crew import Crew, Runner, oracle_tasks, runtime_tasks
+from .evidence import Whole
 
 
-def compare(scope: Scope, got: object, baseline: object, slack: float) -> Difference:
-    """`baseline`, if any, is an unoptimized run whose nodes are all right alone, so its drift is rounding.
-
-    `slack` multiplies the allowance for float. Raises `KeyError` if the outputs are not known.
-    """
-    case = scope.subject.case
-    names, expected = case.output_names, [scope.value(name) for name in case.output_names]
-    if not isinstance(got, list | tuple) or len(got) != len(expected):
-        return compare_outputs(names, expected, got, Tolerance())
-    random = random_outputs(case.model, scope.given)
-    plain = baseline if isinstance(baseline, list) else expected
-    guessed = {name for name in names if scope.of_producer(name, "guessed")}
-    if guessed.issuperset(names):
-        raise KeyError(names)
-    return combine(
-        [
-            _compare_output(scope, name, want, have, rounded, slack, random)
-            for name, want, have, rounded in zip(names, expected, got, plain, strict=True)
-            if name not in guessed
-        ]
+def run(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec | None = None) -> Result:
+    """`pass` says only that it ran. Its outputs are kept for `compare`. With `spec`, the model is loaded afresh."""
+    if not crew.oracle(call(oracle_tasks.send_model, crew.request, sample)):
+        return Result("skipped", reason="it passes 2 GB")
+    return runner.result(
+        call(runtime_tasks.run_model, crew.request, spec or runner.spec, runner.outputs(sample), afresh=bool(spec))
     )
 
 
-def _compare_output(
-    scope: Scope, name: str, want: Value, have: Value, rounded: Value, slack: float, random: set[str]
-) -> Difference:
-    nodes = upstream(scope.graph.node, [name])
-    described = (scope.of_producer(next(filter(None, node.output)), "node") for node in nodes)
-    elements = {element for node in described if node for element in node.types}
-    elements |= {element_name(array.dtype) for array in arrays_in(want)}
-    quantized = any(node.op_type in closeness.QUANTIZERS for node in all_nodes(nodes))
-    level, size = closeness.noise(elements, quantized), closeness.magnitude(want)
-    drift = compare_outputs([name], [want], [rounded], Tolerance()).error or 0.0
-    most = closeness.MOST_NOISE * size
-    if MARGIN * drift > most:  # an output that cancels to nearly nothing keeps the rounding of its terms
-        steps = filter(None, map(scope.step, nodes))
-        most = max([most, *(_CANCELLED * closeness.magnitude(step.inputs) for step in steps)])
-    allowed = max(level * (1 if level > _COARSE else slack) * size, min(MARGIN * drift, most))
-    difference = closeness.compare_within([name], [want], [have], [allowed], random, int(quantized))
-    is_choice = isinstance(want, np.ndarray) and not is_float(element_name(want.dtype)) and any(map(is_float, elements))
-    if is_choice and difference.kind == "values":
-        # An index or a label that comes from floats flips where they nearly tie.
-        usual = max(1.0, _COARSE_FLIPS * want.size) if level > _COARSE else MARGIN * level * want.size
-        seen = np.count_nonzero(want != rounded) if np.shape(rounded) == want.shape else 0
-        if np.count_nonzero(want != have) <= usual + 2 * seen:
-            return Difference(0.0)
-    return difference
+def compare(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec | None = None) -> Whole:
+    """Judge the last run. What depends on a random draw is judged on a second run, which is given the draw."""
+    request = crew.request
+    task = call(oracle_tasks.compare_outputs, request, sample, runner.outputs(sample), runner.label, runner.errors)
+    whole = crew.oracle(task)
+    if not whole.result.passed or not crew.oracle(call(oracle_tasks.has_draws, request, sample)):
+        return whole
+    fixed = crew.oracle(call(oracle_tasks.fix_draw, request, sample))
+    if fixed is None:
+        return whole
+    ran = run(crew, runner, fixed, spec)
+    if ran.passed:
+        drawn = compare(crew, runner, fixed, spec)
+        reason = drawn.result.reason or whole.result.reason
+        whole = replace(drawn, result=replace(drawn.result, reason=reason), meets_expected=whole.meets_expected)
+    else:
+        whole = replace(whole, result=Result("pass", reason=f"it could not be given one fixed draw: {ran.reason}"))
+    crew.forget(fixed)
+    return replace(whole, remark="Random nodes were held to their type and shape, and the rest checked on one draw.")
+
+
+def judge(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec) -> Whole:
+    ran = run(crew, runner, sample, spec)
+    return compare(crew, runner, sample, spec) if ran.passed else Whole(ran)

@@ -82,15 +82,6 @@ def upstream(nodes: Sequence[NodeProto], names: Iterable[str]) -> list[NodeProto
     return found[::-1]
 
 
-def downstream(graph: GraphProto, name: str) -> Iterator[NodeProto]:
-    """The nodes that depend on a value."""
-    reached = {name}
-    for node in graph.node:
-        if reached.intersection(reads(node)):
-            reached.update(node.output)
-            yield node
-
-
 def required_inputs(graph: GraphProto) -> list[onnx.ValueInfoProto]:
     """The inputs that no initializer gives a default."""
     defaults = {tensor.name for tensor in graph.initializer}

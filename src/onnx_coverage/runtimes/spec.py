@@ -49,6 +49,12 @@ class RuntimeSpec(Struct, frozen=True, cache_hash=True):
             options[option] = _absolute(value, base) if option in description.path_options else value
         return cls(label or name, name, description, tuple(sorted(options.items())), () if registered else (name,))
 
+    @property
+    def family(self) -> str:
+        """Shared by the builds, releases and options of one runtime, which are no evidence for each other."""
+        packages = self.description.packages
+        return packages[0] if packages else re.split("[.:]", self.name)[0]
+
     def with_option(self, option: str, value: str) -> "RuntimeSpec":
         options = dict(self.options) | {option: value}
         return replace(self, options=tuple(sorted(options.items())))

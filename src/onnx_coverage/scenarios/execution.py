@@ -10,7 +10,7 @@ from ..cases.case import Case, DataSet
 from ..errors import root_cause
 from ..oracle.randomness import random_outputs
 from ..report.model import Result, Tolerance
-from ..runtimes.base import CannotStartError, Runtime, VerdictError
+from ..runtimes.base import CannotStartError, LoadedModel, Runtime, VerdictError
 from ..runtimes.model import Model
 from ..text import one_line
 from ..values.compare import Difference, combine, compare_outputs
@@ -28,13 +28,19 @@ class FailedError(Exception):
         self.result = result
 
 
-def outputs_of(runtime: Runtime, case: Case, data_sets: Sequence[DataSet]) -> Iterator[object]:
+# A model as a runtime has loaded it, by the inputs that are fed.
+Loaded = dict[tuple[str, ...], LoadedModel]
+
+
+def outputs_of(
+    runtime: Runtime, case: Case, data_sets: Sequence[DataSet], loaded: Loaded | None = None
+) -> Iterator[object]:
     """The runtime's outputs for each data set. Raises `FailedError`.
 
     Use each before asking for the next: it may borrow the inputs' memory, as onnxruntime 1.24's sequences do.
     """
     model = Model(case.model, case.model_file if case.by_path else None)
-    loaded = {}
+    loaded = {} if loaded is None else loaded
     try:
         for data in data_sets:
             fed = tuple(data.inputs)

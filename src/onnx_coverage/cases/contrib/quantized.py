@@ -78,6 +78,13 @@ def _dynamic(draw: Family) -> Iterator[Call]:
     attention = Call("QAttention", inputs, {"num_heads": 2})
     yield from (attention, attention.but("a mask of lengths", mask=integers(3, 2, dtype=np.int32)))
 
+    shapes = {"words": (9, 8), "positions": (5, 8), "segments": (2, 8), "gamma": (8,), "beta": (8,)}
+    inputs = {"ids": draw.whole(0, 9, 2, 3, dtype=np.int32), "segment_ids": draw.whole(0, 2, 2, 3, dtype=np.int32)}
+    inputs |= {name: Constant(_bytes(draw, *shape)) for name, shape in shapes.items()}
+    inputs["mask"] = integers([1, 1, 1], [1, 1, 0], dtype=np.int32)
+    inputs |= {f"{name}_scale": scale for name in shapes} | {f"{name}_zero": zero for name in shapes}
+    yield Call("QEmbedLayerNormalization", inputs, outputs=("y", "lengths"))
+
     for words, direction, ways in (("everyday use", "forward", 1), ("bidirectional", "bidirectional", 2)):
         inputs = {"x": draw.small(4, 2, 3) + 0.1, "w": _weights(draw, ways, 3, 16), "r": _weights(draw, ways, 4, 16)}
         inputs |= {"b": Constant(draw.small(ways, 32)), **dict.fromkeys(("lengths", "h", "c", "p"))}

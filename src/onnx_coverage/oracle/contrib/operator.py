@@ -16,6 +16,7 @@ class Operator(NamedTuple):
 
     kernel: Kernel
     defaults: dict[str, Any]
+    inputs: int = 0  # how many it knows, if the kernel does not name each
 
 
 def require(condition: object, what: str) -> None:
@@ -36,11 +37,11 @@ class Contributed(OpRun):
         super()._load_attributes()
 
     def _run(self, *inputs: Value, **given: Any) -> Any:
-        kernel, defaults = self._operator
+        kernel, defaults, known = self._operator
         stated = attributes_of(self.onnx_node, None, {}, given)
         for name in stated:
             require(name in defaults, f"the attribute {name} of {self.op_type}")
-        known = len(signature(kernel).parameters) - 1
+        known = known or len(signature(kernel).parameters) - 1
         require(all(value is None for value in inputs[known:]), f"{self.op_type} with more than {known} inputs")
         attributes = {name: value for name, value in (defaults | stated).items() if value is not None}
         results = kernel(Node(self.op_type, 1, attributes, list(self.output), _no_onnx_kernel), *inputs[:known])

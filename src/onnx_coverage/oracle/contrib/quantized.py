@@ -1,6 +1,7 @@
 """The operators that onnxruntime's quantizers emit."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..kernels.quantized import requantized
 from ..kernels.recurrent import recurrent
 from .attention import PROJECTED, attend_projected
 from .fused import PRODUCT, biased, operand
+from .normalization import embed
 from .operator import Operator, require
 
 
@@ -132,6 +134,17 @@ def q_attention(
     return tuple(result.astype(bias.dtype) for result in attend_projected(node, projected, mask, past, None))
 
 
+def q_embed(node: Node, ids: Array, segment_ids: Array | None, *rest: Any) -> tuple[Array, ...]:
+    """Five tables and the mask are followed by the tables' scales and zero points."""
+    tables, mask, scales, zeros = rest[:5], rest[5], rest[6:11], (*rest[11:], None)
+    words, positions, segments, gamma, beta = (
+        None if table is None else _real(table, scale, zero).astype(np.float32)
+        for table, scale, zero in zip(tables, scales, zeros, strict=False)
+    )
+    assert words is not None and positions is not None and gamma is not None and beta is not None
+    return embed(node, ids, segment_ids, words, positions, segments, gamma, beta, mask)[:2]
+
+
 def q_gemm(
     node: Node,
     a: Array,
@@ -179,6 +192,7 @@ OPERATORS = {
     "MatMulIntegerToFloat": Operator(matmul_integer_to_float, {}),
     "MatMulNBits": Operator(matmul_n_bits, _BLOCKS),
     "QAttention": Operator(q_attention, PROJECTED),
+    "QEmbedLayerNormalization": Operator(q_embed, {"epsilon": 1e-12}, inputs=18),
     "QGemm": Operator(q_gemm, PRODUCT),
     "QLinearAdd": Operator(q_linear_binary, {}),
     "QLinearMul": Operator(q_linear_binary, {}),

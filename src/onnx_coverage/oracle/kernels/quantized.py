@@ -12,6 +12,17 @@ def _by_row(parameter: Array) -> Array:
     return double(parameter)[:, None] if parameter.ndim == 1 and parameter.size > 1 else double(parameter)
 
 
+def centred(values: Array, zero_point: Array | None) -> Array:
+    """Bytes less their zero point, as floats, whose products numpy sums much faster than those of integers."""
+    floats = values.astype(np.float32)
+    return floats if zero_point is None else np.asarray(floats - zero_point.astype(np.float32))
+
+
+def exact_type(weight_sums: Array) -> type[np.floating[Any]]:
+    """The narrowest float that holds every partial sum of bytes times weights, whose sizes add up to these."""
+    return np.float32 if 255 * weight_sums.max(initial=0) < 2**24 else np.float64
+
+
 def requantized(values: Array, zero_point: Array) -> Array:
     limits = np.iinfo(zero_point.dtype)
     return np.asarray(np.clip(np.rint(values) + zero_point, limits.min, limits.max), zero_point.dtype)
@@ -27,9 +38,9 @@ def quantize_linear(node: Node, x: Array, scale: Array, zero_point: Array | None
 
 
 def matmul_integer(node: Node, a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None) -> Array:
-    left = double(a) if a_zero is None else a - _by_row(a_zero)  # doubles are exact here, and much faster
-    right = double(b) if b_zero is None else b - double(b_zero)
-    return np.asarray(left @ right, np.int32)
+    left, right = centred(a, None if a_zero is None else _by_row(a_zero)), centred(b, b_zero)
+    type_ = exact_type(np.abs(right).sum(max(-2, -b.ndim), np.float64))
+    return np.asarray(left.astype(type_, copy=False) @ right.astype(type_, copy=False), np.int32)
 
 
 def qlinear_matmul(node: Node, *inputs: Array) -> Array:

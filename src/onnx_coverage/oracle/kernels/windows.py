@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...values.types import HALVES, Array, element_name
 from ..attributes import window
 from .node import Kernel, Node, double
-from .quantized import requantized
+from .quantized import centred, exact_type, requantized
 
 
 class _Windows:
@@ -77,12 +77,11 @@ def conv(node: Node, x: Array, w: Array, bias: Array | None = None) -> Array:
 
 
 def conv_integer(node: Node, x: Array, w: Array, x_zero: Array | None = None, w_zero: Array | None = None) -> Array:
-    x, w = double(x), double(w)  # exact, and much faster than integers
-    if x_zero is not None:
-        x -= x_zero
-    if w_zero is not None:
-        w -= w_zero.reshape(-1, *[1] * (w.ndim - 1))
-    return _convolve(node, x, w).astype(np.int32)
+    weights = centred(w, None if w_zero is None else w_zero.reshape(-1, *[1] * (w.ndim - 1)))
+    type_ = exact_type(np.abs(weights).reshape(len(w), -1).sum(1, np.float64))
+    return _convolve(node, centred(x, x_zero).astype(type_, copy=False), weights.astype(type_, copy=False)).astype(
+        np.int32
+    )
 
 
 def qlinear_conv(node: Node, *inputs: Array) -> Array:

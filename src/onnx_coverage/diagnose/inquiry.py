@@ -19,9 +19,10 @@ def inquire(crew: Crew) -> Diagnosis:
     diagnosis = crew.oracle(call(oracle_tasks.describe, crew.request))
     answers: dict[Runner, list[Answer]] = {runner: [] for runner in crew.runners}
     for sample, name in enumerate(diagnosis.data_sets):
+        is_named = sample > 0 if diagnosis.inputs_generated else len(diagnosis.data_sets) > 1
         earlier = {runner: found for runner, found in answers.items() if not any(map(is_failure, found))}
         for runner, answer in _DataSet(crew, sample, earlier, diagnosis.inputs_generated).answers().items():
-            answers[runner].append(replace(answer, data_set=name if len(diagnosis.data_sets) > 1 else ""))
+            answers[runner].append(replace(answer, data_set=name if is_named else ""))
         crew.forget(sample)
     diagnosis.answers = [overall(found) for found in answers.values()]
     diagnosis.ok = diagnosis.exit_status == 0

@@ -13,13 +13,13 @@ from .findings import Answer, Blocker
 
 _PROBES = 150  # parts that are tried, at most
 _SLOW_PROBES = 12  # the same, where each that fails takes the whole time-out
+_VARYING = re.compile(r"\d+|(?<= )\[.*")  # messages number their nodes and list sizes, which change with the part
 
 
 def same_failure(first: Result, second: Result) -> bool:
-    """Messages number their nodes and name their sizes, and those change with the part that was run."""
     if first.status != second.status:
         return False
-    return first.status == "mismatch" or re.sub(r"\d+", "", first.reason) == re.sub(r"\d+", "", second.reason)
+    return first.status == "mismatch" or _VARYING.sub("", first.reason) == _VARYING.sub("", second.reason)
 
 
 def shrink(names: list[str], still_fails: Callable[[list[str]], bool], probes: int) -> list[str]:

@@ -81,7 +81,9 @@ def _blockers(answer: Answer) -> Iterator[str]:
 
 
 def _group(nodes: list[Node]) -> str:
-    listed = _some([f"{node.name}: {node.kernel}" for node in nodes])
+    listed = ", ".join(f"{node.name}: {node.kernel}" for node in nodes[-_SHOWN:])
+    if len(nodes) > _SHOWN:
+        listed = f"{len(nodes) - _SHOWN} earlier ones, then {listed}"
     return f"The smallest part of the model found to fail, {count(len(nodes), 'node')}: {listed}"
 
 

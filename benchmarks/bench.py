@@ -15,9 +15,15 @@ from msgspec.structs import replace
 from timing import BIN, TOOL, Command, in_turn, remove, sphinx
 
 from onnx_coverage import Report
+from onnx_coverage.diagnose.inputs import generate_inputs
 
 ROOT = Path(__file__).resolve().parents[1]
 BASELINES = ROOT / "benchmarks" / "baselines"
+MODELS = {
+    "MiniLM": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "Piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+    "Kokoro, quantized": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx"),
+}
 missed = []
 
 
@@ -37,8 +43,6 @@ def against_baselines(work: Path, rounds: int) -> None:
     pytest = [BIN / "pytest", "-q", "--tb=no", "-p", "no:cacheprovider", BASELINES / "onnx_runner.py"]
     runner, runner_one = Command(pytest, statuses=(1,)), Command([*pytest, "-k", "test_abs_cpu"])
     plain = Command(sphinx(BASELINES / "plain_page", work / "plain"))
-    model = Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    once = Command([sys.executable, BASELINES / "run_once.py", model])
 
     project = work / "project"
     project.mkdir()
@@ -59,7 +63,6 @@ def against_baselines(work: Path, rounds: int) -> None:
         shutil.copytree(warm, cache)
 
     # Those with no `before` go on from the state that the one above left.
-    checking = Command([TOOL, "check", model])
     races = [
         ("`run --no-cache`", Command([*node, "--no-cache"]), runner, 2.2),
         ("`run -k '^test_abs$'`, cases cached", Command([*node, "-k", "^test_abs$"], cache, rewarm), runner_one, 4),
@@ -90,15 +93,9 @@ def against_baselines(work: Path, rounds: int) -> None:
             1 / 4,
         ),
         ("the same, nothing changed", Command(site, cache), plain, 5),
-        ("`check` on MiniLM", checking, once, 1 / 10),
     ]
-    in_turn([runner, runner_one, plain, once, *(ours for _, ours, _, _ in races)], rounds)
-    names = {
-        id(runner): "onnx's runner",
-        id(runner_one): "onnx's runner, one case",
-        id(plain): "plain page",
-        id(once): "one run",
-    }
+    in_turn([runner, runner_one, plain, *(ours for _, ours, _, _ in races)], rounds)
+    names = {id(runner): "onnx's runner", id(runner_one): "onnx's runner, one case", id(plain): "plain page"}
     header("Work", "Time", "Memory", "Against", "Its time", "Its memory", "Speed-up", "Bar", "Result")
     for name, ours, theirs, bar in races:
         ratio = theirs.seconds / ours.seconds
@@ -107,9 +104,24 @@ def against_baselines(work: Path, rounds: int) -> None:
 
     header("Size", "Measured", "Bar", "Result")
     site_mb = sum(path.stat().st_size for path in (work / "site/html").rglob("*") if path.is_file()) / 1e6
-    memory_bar = 4 * model.stat().st_size / 1e6 + 500
-    for name, size, bar in (("this whole site", site_mb, 40), ("memory of `check`", checking.total_mb, memory_bar)):
-        row(name, f"{size:.0f} MB", f"{bar:.0f} MB", met=size < bar)
+    row("this whole site", f"{site_mb:.0f} MB", "40 MB", met=site_mb < 40)
+
+
+def checking(work: Path, rounds: int) -> None:
+    header("`check`", "CPU time", "One plain run", "Times as long", "Bar", "Memory", "Its memory", "Result")
+    for name, place in MODELS.items():
+        model = Path(hf_hub_download(*place))
+        np.savez(work / "inputs.npz", **generate_inputs(onnx.load(model), {})[0].inputs)
+        once = Command([sys.executable, BASELINES / "run_once.py", model, work / "inputs.npz"])
+        ours = Command([TOOL, "check", model], statuses=(0, 3))
+        in_turn([once, ours], rounds)
+        ratio = ours.cpu_seconds / once.cpu_seconds
+        times = f"{ours.cpu_seconds:.1f} s", f"{once.cpu_seconds:.1f} s", f"{ratio:.1f}", 6
+        row(name, *times, f"{ours.total_mb:.0f} MB", f"{once.total_mb:.0f} MB", met=ratio <= 6)
+        if name == "MiniLM":
+            memory, memory_bar = ours.total_mb, 4 * model.stat().st_size / 1e6 + 500
+    header("Size", "Measured", "Bar", "Result")
+    row("memory of `check` on MiniLM", f"{memory:.0f} MB", f"{memory_bar:.0f} MB", met=memory < memory_bar)
 
 
 def in_browser(work: Path, rounds: int) -> None:
@@ -165,7 +177,13 @@ def every_interface(work: Path, rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"baselines": against_baselines, "browser": in_browser, "scale": at_scale, "interfaces": every_interface}
+    parts = {
+        "baselines": against_baselines,
+        "check": checking,
+        "browser": in_browser,
+        "scale": at_scale,
+        "interfaces": every_interface,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--rounds", type=int, default=5)

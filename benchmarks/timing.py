@@ -26,6 +26,12 @@ def sphinx(source: Path, output: Path, *options: object) -> list[object]:
     return [BIN / "sphinx-build", "-q", *options, "-d", output / "doctrees", source, output / "html"]
 
 
+def _cpu_of_children() -> float:
+    """With that of the workers that they waited for."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 @dataclass
 class Command:
     words: list[object]
@@ -33,12 +39,17 @@ class Command:
     before: Callable[[], object] = lambda: None
     statuses: tuple[int, ...] = (0,)
     times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
     total_mb: float = 0.0
     main_mb: float = 0.0
 
     @property
     def seconds(self) -> float:
         return median(self.times)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return median(self.cpu_times)
 
     def _start(self) -> subprocess.Popen:
         environment = os.environ | ({"XDG_CACHE_HOME": str(self.cache)} if self.cache else {})
@@ -51,9 +62,10 @@ class Command:
 
     def time(self) -> None:
         self.before()
-        start = time.perf_counter()
+        start, used = time.perf_counter(), _cpu_of_children()
         self._require_success(self._start().wait())
         self.times.append(time.perf_counter() - start)
+        self.cpu_times.append(_cpu_of_children() - used)
 
     def weigh(self) -> None:
         """Sampling takes CPU time, so this run is not timed. It also warms the disk cache."""

@@ -1,4 +1,4 @@
-"""Baseline for `check`: import onnx, and run the MiniLM model once in onnxruntime."""
+"""Baseline for `check`: import onnx, and run a model once in onnxruntime, on the inputs in an .npz file."""
 
 import os
 import sys
@@ -10,4 +10,4 @@ import onnx  # noqa: F401
 import onnxruntime
 
 session = onnxruntime.InferenceSession(sys.argv[1], providers=["CPUExecutionProvider"])
-session.run(None, {value.name: np.ones((2, 8), np.int64) for value in session.get_inputs()})
+session.run(None, dict(np.load(sys.argv[2])))

@@ -52,6 +52,7 @@ def run_model(request: Request, spec: RuntimeSpec, outputs: Path, *, afresh: boo
 
 @lru_cache(maxsize=1)
 def _steps(request: Request, batch: int) -> list[Step]:
+    _steps.cache_clear()  # free the last batch before reading the next
     steps: list[Step] = handover.take(request.file("batch"))
     return steps
 

@@ -7,8 +7,10 @@ from helpers import by_name, pinned
 import onnx_coverage
 from onnx_coverage.cases import matrix
 from onnx_coverage.cases.suites import Group
-from onnx_coverage.diagnose.step import step_in
+from onnx_coverage.diagnose.step import Step
+from onnx_coverage.diagnose.step_oracle import StepOracle
 from onnx_coverage.graphs.schemas import operators
+from onnx_coverage.graphs.walk import opsets_of
 from onnx_coverage.operators.catalog import family_of
 from onnx_coverage.oracle.expected import NoOracleError
 from onnx_coverage.oracle.randomness import random_outputs
@@ -143,14 +145,11 @@ def test_check_distrusts_the_reference_wherever_the_matrix_shows_it_wrong(cells)
         [data], [node] = case.data_sets, case.model.graph.node
         if case.cell.type not in ("float", "int32", "int8", "string", "complex64", "bool"):
             continue
-        step = step_in(
-            case.model,
-            node,
-            data.inputs | {t.name: onnx.numpy_helper.to_array(t) for t in case.model.graph.initializer},
-        )
+        inputs = data.inputs | {t.name: onnx.numpy_helper.to_array(t) for t in case.model.graph.initializer}
+        step = Step(node, opsets_of(case.model), case.model.ir_version, inputs)
         step.declared = {value.name: value.type for value in case.model.graph.input}
         try:
-            got = step.compute_expected()
+            got = StepOracle().outputs(step)
         except NoOracleError:
             continue
         if compare_outputs(

@@ -9,8 +9,9 @@ from helpers import model_of, pinned
 from onnx import helper
 
 from onnx_coverage import ReferenceEvaluator, analyze, enumerate_onnx_tests
-from onnx_coverage.diagnose.closeness import allowance, compare_within
+from onnx_coverage.diagnose.opinions import judge
 from onnx_coverage.diagnose.step import Step
+from onnx_coverage.diagnose.step_oracle import StepOracle
 from onnx_coverage.oracle.expected import NoOracleError, expected_outputs
 from onnx_coverage.oracle.kernels import KERNELS
 from onnx_coverage.scenarios.execution import judge
@@ -141,11 +142,11 @@ def test_the_oracle_agrees_with_onnxruntime_or_abstains(op):
         except Exception:  # the operator or an attribute is newer than the opset
             continue
         try:
-            [expected] = step.compute_expected()
+            step.expected = StepOracle().outputs(step)
         except NoOracleError:
             continue
         compared += 1
-        if compare_within(["y"], [expected], got, [allowance(op, inputs, expected)], set()).kind:
+        if judge(step, got, StepOracle()).outcome != "right":
             wrong.append((step.opsets, attributes, [v.tolist() if v.size < 9 else v.shape for v in inputs.values()]))
     assert not wrong
     assert compared

@@ -45,6 +45,7 @@ def in_process(monkeypatch, tmp_path_factory):
             yield index, pickle.loads(pickle.dumps(call.run()))
 
     monkeypatch.setattr(pool.Pool, "map", map_here)
+    monkeypatch.setattr(pool.Pool, "start", lambda self, setup: None)
     monkeypatch.setattr(model, "SCRATCH", tmp_path_factory.mktemp("worker"))
     before = locale.setlocale(locale.LC_ALL)
     yield

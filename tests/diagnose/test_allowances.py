@@ -77,7 +77,7 @@ def test_rounding_explains_three_times_what_it_was_seen_to_do(found, is_explaine
 
 
 FLOAT = "(float[4000] x) => (float[4000] y) { a = Abs(x) y = Neg(a) }"
-HALF = "(float16[4000] x) => (float16[4000] y) { a = Abs(x) y = Neg(a) }"
+HALF = "(float16[4000] x) => (float16[4000] y) { a = Sqrt(x) y = Neg(a) }"
 QUANTIZED = (
     "(float[4000] x) => (float[4000] y) <float s = {0.25}> { q = QuantizeLinear(x, s) y = DequantizeLinear(q, s) }"
 )
@@ -87,13 +87,19 @@ INTEGERS = "(int64[4000] x) => (int64[4000] y) { a = Abs(x) y = Neg(a) }"
 
 @pytest.mark.parametrize(
     ("graph", "inside", "outside"),
-    [(FLOAT, 0.00008, 0.00012), (HALF, 0.008, 0.012), (QUANTIZED, 0.00008, 0.00012), (LABELS, 0, 1), (INTEGERS, 0, 1)],
+    [(FLOAT, 0.00008, 0.00012), (HALF, 0.008, 0.012), (QUANTIZED, 0.25, 0.5), (LABELS, 0, 1), (INTEGERS, 0, 1)],
 )
 def test_a_fault_that_shows_only_in_the_whole_model(graph, inside, outside):
-    inputs = {"x": np.ones(4000, dtype_of(graph[1:].partition("[")[0]))}
+    inputs = {"x": np.full(4000, 8 if graph == QUANTIZED else 1, dtype_of(graph[1:].partition("[")[0]))}
     runtimes = [f"a=fakes:Drifting,by={inside}", f"b=fakes:Drifting,by={outside}"]
     answers = check(model_of(graph), runtimes, inputs=inputs).answers
     assert [(a.verdict, a.culprits, len(a.group)) for a in answers] == [("agrees", [], 0), ("differs", [], 2)]
+
+
+def test_a_tenth_of_a_quantized_output_may_be_one_step_off():
+    runtimes = [f"n{count}=fakes:Drifting,by=0.25,count={count}" for count in (400, 401)]
+    answers = check(model_of(QUANTIZED), runtimes, inputs={"x": np.full(4000, 8, np.float32)}).answers
+    assert [answer.verdict for answer in answers] == ["agrees", "differs"]
 
 
 def chaotic(turns):
@@ -116,6 +122,63 @@ def test_a_model_that_amplifies_rounding():
 def test_a_random_output_may_be_nan_where_a_draw_makes_it_so():
     graph = "(float[1] x) => (float[1] y) { r = RandomNormalLike <seed = {}.0> (x) y = Log(r) }"
     assert all(check(model_of(graph.replace("{}", str(seed)))).ok for seed in range(6))
+
+
+def test_a_half_that_is_only_widened_excuses_nothing():
+    model = model_of(
+        "(float16[8] m, float[8] x) => (float[8] y, float16[8] z) { w = Cast <to = 1> (m) y = Add(x, w) z = Sqrt(m) }"
+    )
+    inputs = {"m": np.ones(8, np.float16), "x": np.ones(8, np.float32)}
+    for expected in (None, {"y": 2 * inputs["x"], "z": inputs["m"]}):
+        assert (
+            check(model, ["fakes:Drifting,by=0.002"], inputs=inputs, expected=expected).answers[0].verdict == "differs"
+        )
+
+
+def test_a_sigmoid_of_very_negative_logits():
+    model = model_of("(float[64] x) => (float[64] y) { a = Neg(x) y = Sigmoid(a) }")
+    assert check(model, inputs={"x": np.linspace(11, 14, 64, dtype=np.float32)}).ok
+
+
+def test_a_chaotic_loop_at_the_end_of_a_model():
+    graph = """(float[64] x) => (float[64] y) <int64 n = {40}, float nine = {9}> { y = Loop(n, , x) <body =
+        b (int64 i, bool c, float[64] p) => (bool d, float[64] q) { d = Identity(c) m = Mul(p, nine) q = Sin(m) }> }"""
+    assert check(model_of(graph)).answers[0].amplifies
+
+
+def test_precision_that_avoids_an_overflow_is_no_fault():
+    graph = "(float16[8] x) => (float16[8] y) { [square] a = Mul(x, x) b = Sqrt(a) y = Div(x, b) }"
+    [answer] = check(model_of(graph), inputs={"x": np.full(8, 300, np.float16)}).answers
+    assert answer.verdict == "agrees" or answer.result.reason.startswith("square overflows")
+
+
+DRAWS = {
+    "If": """(float[4] x) => (float[4] y) <bool c = {1}> { y = If(c) <else_branch = e () => (float[4] q) { q = Neg(x) },
+        then_branch = t () => (float[4] p) { r = RandomUniformLike(x) p = Add(x, r) }> }""",
+    "Loop": """(float[4] x) => (float[4] y) <int64 n = {3}> { y = Loop(n, , x) <body = b (int64 i, bool c, float[4] p)
+        => (bool d, float[4] q) { d = Identity(c) r = RandomUniformLike(p) q = Add(p, r) }> }""",
+    "Dropout": "(float[4] x) => (float[4] y) <float r = {0.5}, bool t = {1}> { d, mask = Dropout(x, r, t) y = Add(d, x) }",
+}
+
+
+@pytest.mark.parametrize("graph", DRAWS.values(), ids=DRAWS)
+def test_a_draw_excuses_nothing_around_it(graph):
+    answers = check(model_of(graph), ["onnxruntime", "fakes:Drifting,by=0.5,alone=yes"]).answers
+    assert [answer.verdict for answer in answers] == ["agrees", "differs"]
+
+
+def test_a_random_output_keeps_a_shape_that_no_draw_decides(monkeypatch):
+    run = runtime_tasks._run
+
+    def cut(spec, case, data=None, loaded=None):
+        is_whole = [node.op_type for node in case.model.graph.node] == ["RandomNormalLike", "Add"] and data
+        return [output[:1] if is_whole else output for output in run(spec, case, data, loaded)]
+
+    monkeypatch.setattr(runtime_tasks, "_run", cut)
+    [answer] = check(model_of("(float[4] x) => (float[4] y) { r = RandomNormalLike(x) y = Add(r, x) }")).answers
+    assert answer.result.reason == "y: expected float[4], got float[1]"
+    sized = "(float[64] x) => (int64[1,?] y) { r = RandomNormalLike(x) p = Relu(r) y = NonZero(p) }"
+    assert check(model_of(sized)).ok
 
 
 def test_a_level_is_named_where_no_optimizer_is(monkeypatch):

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from helpers import cli, floats, model_of, write_case
+from helpers import cli, floats, model_of, write_case, write_data_set
 
 from onnx_coverage import UsageError, check
 
@@ -106,6 +106,22 @@ def test_expected_outputs_do_not_vouch_for_what_is_random(tmp_path):
     write_case(tmp_path, model, [floats(1, 2)], [floats(1.5, 2.5)])
     healthy, planted = check(tmp_path, ["onnxruntime", "fakes:Planted,node=bad"]).answers
     assert (healthy.verdict, [culprit.node.name for culprit in planted.culprits]) == ("agrees", ["bad"])
+
+
+@pytest.mark.parametrize("source", ["m = Less(x, limit) a = Compress(x, m)", "a = Log(x)"])
+def test_a_node_that_gets_no_values_is_not_checked(source, tmp_path):
+    graph = f"(float[2] x) => (float[?] y) <float limit = {{-5}}> {{ {source} [idle] y = Exp(a) }}"
+    answer = answer_on(graph, inputs={"x": floats(-1, -2)})
+    assert (answer.verdict, [unchecked.node.name for unchecked in answer.unchecked]) == ("inconclusive", ["idle"])
+    onnx.save(model_of(graph), tmp_path / "model.onnx")
+    for number, x in enumerate([floats(-1, -2), floats(-9, 2), floats(-1, -2)]):
+        write_data_set(tmp_path / f"test_data_set_{number}", [x], [])
+    assert check(tmp_path).ok
+
+
+def test_two_that_agree_on_the_whole_model_against_what_was_expected():
+    answer = answer_on(UNKNOWN, expected=RIGHT | {"y": RIGHT["y"] * 1.01}, against=[OTHER])
+    assert (answer.verdict, answer.remarks[0].partition(",")[0]) == ("differs", "It agrees with other")
 
 
 def test_branches_that_are_not_taken_are_named():

@@ -9,7 +9,7 @@ from helpers import model_of, pinned
 from onnx import helper
 
 from onnx_coverage import ReferenceEvaluator, analyze, enumerate_onnx_tests
-from onnx_coverage.diagnose.opinions import judge
+from onnx_coverage.diagnose import opinions
 from onnx_coverage.diagnose.step import Step
 from onnx_coverage.diagnose.step_oracle import StepOracle
 from onnx_coverage.oracle.expected import NoOracleError, expected_outputs
@@ -146,7 +146,7 @@ def test_the_oracle_agrees_with_onnxruntime_or_abstains(op):
         except NoOracleError:
             continue
         compared += 1
-        if judge(step, got, StepOracle()).outcome != "right":
+        if opinions.judge(step, got, StepOracle()).outcome != "right":
             wrong.append((step.opsets, attributes, [v.tolist() if v.size < 9 else v.shape for v in inputs.values()]))
     assert not wrong
     assert compared

@@ -29,6 +29,7 @@ class Gap(NamedTuple):
     kind: str = ""  # set where the difference is no number: that of `Difference`, or "finiteness"
     is_exact: bool = False  # whether it is in integers, booleans or strings, which have no allowance
     bias: float = 0.0  # the share by which it is too large or too small as a whole, which rounding seldom causes
+    error: float = 0.0  # `largest` as an amount, for a value of ordinary size
 
     def is_within(self, level: float) -> bool:
         return self.largest <= (0.0 if self.is_exact else level)
@@ -45,8 +46,8 @@ def widest(gaps: Iterable[Gap]) -> Gap:
     found = [gap for gap in gaps if gap.largest]
     if not found:
         return Gap()
-    largest, typical, kinds, exact, biases = zip(*found, strict=True)
-    return Gap(max(largest), max(typical), max(kinds), any(exact), max(biases))
+    largest, typical, kinds, exact, biases, errors = zip(*found, strict=True)
+    return Gap(max(largest), max(typical), max(kinds), any(exact), max(biases), max(errors))
 
 
 def level_of(value: Value) -> float:
@@ -109,11 +110,12 @@ def _tensor_gap(expected: Array, got: Array, least_size: float) -> Gap:
     if np.isinf(apart.max()):
         return Gap(math.inf, math.inf, "finiteness")
     sizes = _sizes(expected)
-    scales = np.maximum(sizes, max(_largest_ordinary(sizes), least_size, _SMALLEST.get(element, 1e-30)))
+    ordinary = max(_largest_ordinary(sizes), least_size, _SMALLEST.get(element, 1e-30))
+    scales = np.maximum(sizes, ordinary)
     shares = apart / scales
     largest = float(shares.max())
     bias = _bias(sizes / scales, _sizes(got) / scales) if largest > FLOAT_LEVEL else 0.0  # less needs no explaining
-    return Gap(largest, math.sqrt(shares @ shares / shares.size), bias=bias)
+    return Gap(largest, math.sqrt(shares @ shares / shares.size), bias=bias, error=largest * ordinary)
 
 
 def _bias(expected: Array, got: Array) -> float:

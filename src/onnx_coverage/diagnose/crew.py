@@ -10,7 +10,7 @@ from ..runner.calls import Call, Died, Unimported, call
 from ..runner.workers import Workers
 from ..runtimes.spec import RuntimeSpec
 from . import optimizers
-from .evidence import Request
+from .evidence import Errors, Request
 
 if TYPE_CHECKING:
     from . import oracle_tasks as oracle_tasks
@@ -29,9 +29,11 @@ class Runner:
         self.spec, self.label = spec, spec.label
         self.plain = optimizers.unoptimized(spec) or spec  # for nodes alone, which optimizers would only rewrite
         self.node_outputs = outputs
-        self.errors: dict[str, float] = {}  # the shares by which its right nodes differ, by key
+        self.errors: Errors = {}
+        self.busy: set[str] = set()  # the keys of the nodes that have had values to compute with
         self._pool, self._timeout = workers.new_pool(), workers.settings.timeout
         self._setup = call(runtime_tasks.start, spec)
+        self._pool.start(self._setup)
 
     def outputs(self, sample: int) -> Path:
         """The file that holds what it gave for a sample."""
@@ -53,6 +55,7 @@ class Crew:
         specs = workers.settings.runtimes
         self.everyone = [Runner(workers, spec, request.file(f"outputs-{n}")) for n, spec in enumerate(specs)]
         self.runners = self.everyone[:answered]
+        self.diagnosis = self.oracle(call(oracle_tasks.describe, request))
         for runner in self.everyone:  # one that cannot start stops `check` now
             runner.ask(call(runtime_tasks.start, runner.spec))
 
@@ -64,7 +67,7 @@ class Crew:
 
     def forget(self, sample: int) -> None:
         self.oracle(call(oracle_tasks.forget, self.request, sample))
-        for runner in self.runners:
+        for runner in self.everyone:
             runner.outputs(sample).unlink(missing_ok=True)
 
     def folder(self, runner: Runner, what: str) -> Path | None:

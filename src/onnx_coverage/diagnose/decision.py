@@ -5,10 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from .evidence import EXPECTED, REFERENCE, Evidence, Traced, Trial
+from .evidence import EXPECTED, IDLE, REFERENCE, Evidence, Traced, Trial
 from .findings import Answer, Blocker, Culprit, Rejection, Unchecked
-
-_SEVERITY = ("agrees", "inconclusive")  # any other verdict is worse
 
 Finding = tuple[Traced, Trial]
 
@@ -51,7 +49,10 @@ def _add_coverage(answer: Answer, evidence: Evidence) -> None:
     checked = 0
     for traced in counted:
         trial = evidence.trials.get(traced.key)
-        if witness := _witness(evidence, traced, trial):
+        witness = _witness(evidence, traced, trial)
+        if witness == REFERENCE and traced.is_idle and traced.key not in evidence.busy_before:
+            answer.unchecked.append(Unchecked(traced.node, IDLE))
+        elif witness:
             checked += 1
             witnesses.append(witness)
         elif traced.abstention and not (trial and trial.outcome == "fails"):
@@ -114,11 +115,18 @@ def _grouped(blocking: list[Finding]) -> list[Blocker]:
 
 
 def is_failure(answer: Answer) -> bool:
-    return answer.verdict not in _SEVERITY
+    return answer.verdict not in ("agrees", "inconclusive")
+
+
+def _is_only_idle(answer: Answer) -> bool:
+    has_other_doubt = answer.rejection or answer.amplifies or answer.result.reason
+    return answer.verdict == "inconclusive" and not has_other_doubt and {u.reason for u in answer.unchecked} == {IDLE}
 
 
 def overall(answers: Sequence[Answer]) -> Answer:
     """One runtime's answer for all data sets: the first of the worst or, if all agree, the one that differs most."""
+    # Whether an idle node had work on any data set is for the last answer to say.
+    answers = [a for a in answers[:-1] if not _is_only_idle(a)] + [answers[-1]]
     doubts = [a for a in answers if is_failure(a)] or [a for a in answers if a.verdict == "inconclusive"]
     if not doubts:
         witnesses = list(dict.fromkeys(witness for answer in answers for witness in answer.compared_with))

@@ -10,6 +10,10 @@ from .findings import Node
 
 REFERENCE = "the reference"
 EXPECTED = "the expected outputs"
+IDLE = "with these inputs it gets no values, or only NaN"
+
+# For each right node of a runtime, by key: the most by which the ordinary values of each output differ.
+Errors = dict[str, tuple[float, ...]]
 
 
 class Given(Struct, frozen=True):
@@ -46,6 +50,7 @@ class Traced(Struct, frozen=True):
     counts: bool  # whether it reaches an output, other than through a loop, which is checked as a whole
     is_covered: bool  # whether it reaches an output whose expected value was given
     is_guessed: bool  # whether the model may never give it such inputs
+    is_idle: bool = False  # whether it has nothing to compute, since it gets no values or only NaN
     abstention: str = ""  # why the oracle has no result for it
     is_rejected: bool = False  # whether that is because the oracle refuses its inputs
 
@@ -55,9 +60,10 @@ class Trial(Struct, frozen=True):
 
     outcome: Literal["right", "differs", "fails", "unchecked"]
     result: Result = Result("pass")
-    difference: float | None = 0.0  # as a share of its output's size
+    difference: float | None = None  # of one that differs, as a share of its output's size
     against: str = REFERENCE  # what it was held against
     shared_with: tuple[str, ...] = ()
+    errors: tuple[float, ...] = ()  # of one that is right; see `Errors`
     remedy: str = ""
     written: str = ""
 
@@ -88,3 +94,4 @@ class Evidence(Struct):
     nodes: list[Traced] = []
     trials: dict[str, Trial] = {}
     has_run_before: bool = False  # whether it ran the model on an earlier data set
+    busy_before: set[str] = set()  # the keys of the nodes that were not idle on one

@@ -16,7 +16,7 @@ from .nodes import NodePass
 
 def inquire(crew: Crew) -> Diagnosis:
     """A runtime goes through the data sets until it fails on one."""
-    diagnosis = crew.oracle(call(oracle_tasks.describe, crew.request))
+    diagnosis = crew.diagnosis
     answers: dict[Runner, list[Answer]] = {runner: [] for runner in crew.runners}
     for sample, name in enumerate(diagnosis.data_sets):
         is_named = sample > 0 if diagnosis.inputs_generated else len(diagnosis.data_sets) > 1
@@ -75,14 +75,26 @@ class _DataSet:
         if not waiting:
             return
         nodes = NodePass(crew, sample, tried, [runner for runner in tried if not self._ran[runner].passed]).run()
+        not_taken = crew.oracle(call(oracle_tasks.count_not_taken, crew.request, sample))
+        failed = []
         for runner in waiting:
             ran = self._ran[runner]
             outputs = whole.compare(crew, runner, sample) if ran.passed else Whole(ran)
-            trials, has_run = nodes.trials[runner.label], self._has_run_before(runner)
-            answer = decide(Evidence(runner.label, self._inputs, outputs, nodes.nodes, trials, has_run))
-            answer.not_taken = crew.oracle(call(oracle_tasks.count_not_taken, crew.request, sample))
             if runner not in tried and (not outputs.result.passed or outputs.amplifies):
                 continue
+            trials, has_run = nodes.trials[runner.label], self._has_run_before(runner)
+            answer = decide(Evidence(runner.label, self._inputs, outputs, nodes.nodes, trials, has_run, runner.busy))
+            self._answers[runner], answer.not_taken = answer, not_taken
+            runner.busy |= {traced.key for traced in nodes.nodes if not traced.is_idle}
             if is_failure(answer) and not outputs.result.passed and not outputs.meets_reference:
-                places.locate(crew, runner, sample, answer)
-            self._answers[runner] = answer
+                failed.append(runner)
+        for runner in failed:
+            self._investigate(runner, self._answers[runner])
+
+    def _investigate(self, runner: Runner, answer: Answer) -> None:
+        """For a runtime on which the whole model fails or differs."""
+        if answer.verdict == "differs" and not answer.culprits:
+            peers = whole.peers(self._crew, runner, self._sample)
+            if peers:
+                answer.remarks.append(f"It agrees with {' and '.join(peers)}, so what was expected may be at fault.")
+        places.locate(self._crew, runner, self._sample, answer)

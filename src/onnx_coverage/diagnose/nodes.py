@@ -46,8 +46,8 @@ class NodePass:
             self._batch = next(_batch_numbers)
             for runner in self._tried:
                 right = runner.ask(call(runtime_tasks.screen, self._request, runner.plain, self._batch))
-                for index, difference in () if isinstance(right, Died) else right.items():
-                    self._record(runner, batch[index], Trial("right", difference=difference))
+                for index, errors in () if isinstance(right, Died) else right.items():
+                    self._record(runner, batch[index], Trial("right", errors=errors))
             for index, traced in enumerate(batch):
                 self.nodes.append(traced)
                 self._try_alone(index, traced)
@@ -55,8 +55,8 @@ class NodePass:
 
     def _record(self, runner: Runner, traced: Traced, trial: Trial) -> None:
         self.trials[runner.label][traced.key] = trial
-        if trial.outcome == "right" and trial.difference:
-            runner.errors[traced.key] = trial.difference
+        if any(trial.errors):
+            runner.errors[traced.key] = trial.errors
 
     def _try_alone(self, index: int, traced: Traced) -> None:
         untried = [runner for runner in self._tried if traced.key not in self.trials[runner.label]]

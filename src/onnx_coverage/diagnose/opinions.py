@@ -15,6 +15,7 @@ from ..values.types import map_arrays
 from . import closeness, noise
 from .closeness import Gap
 from .evidence import EXPECTED, REFERENCE, Trial
+from .kinds import SENSITIVE
 from .sample import Origin, Pin, Sample
 from .step import Step
 from .step_oracle import StepOracle
@@ -38,22 +39,19 @@ def judge(step: Step, got: object, oracle: StepOracle | None = None) -> Trial:
             if difference.kind
             else Trial("right", against=against)
         )
-    largest = 0.0
+    errors = []
     for index, (name, want, have) in enumerate(zip(names, step.expected, got, strict=True)):
         if name in step.form_only:
-            if (difference := closeness.form_difference(name, want, have)).kind and not _is_size_drawn(
-                step, difference.kind
-            ):
-                return Trial("differs", mismatch(difference), None)
+            difference = closeness.form_difference(name, want, have)
+            if difference.kind and not _is_size_drawn(step, difference.kind):
+                return Trial("differs", mismatch(difference))
+            errors.append(0.0)
             continue
-        gap = closeness.gap(want, have)
-        if gap.is_within(level):
-            largest = max(largest, gap.largest)
-        elif not (oracle and _is_rounding(step, index, gap, oracle)):
+        gap = closeness.gap(want, have, step.least_size)
+        if not gap.is_within(level) and not (oracle and _is_rounding(step, index, gap, oracle)):
             return Trial("differs", mismatch(closeness.explain(name, want, have, level)), gap.share)
-        elif not gap.is_exact and step.node.op_type not in noise.SUMS:
-            largest = max(largest, min(gap.largest, 1.0))
-    return Trial("right", difference=largest)
+        errors.append(gap.error)
+    return Trial("right", errors=tuple(errors))
 
 
 def _is_size_drawn(step: Step, kind: str) -> bool:
@@ -63,7 +61,7 @@ def _is_size_drawn(step: Step, kind: str) -> bool:
 
 def _is_rounding(step: Step, index: int, gap: Gap, oracle: StepOracle) -> bool:
     """Whether the last bits of the node's inputs move that output as far."""
-    if step.node.op_type not in noise.SENSITIVE or gap.kind:
+    if step.node.op_type not in SENSITIVE or gap.kind:
         return False
     assert step.expected is not None
     spreads = []

@@ -18,7 +18,7 @@ from ..graphs.walk import node_label
 from ..scripts.case import to_python
 from ..values.types import arrays_in, map_arrays, value_text
 from . import closeness, handover, opinions, outputs, parts
-from .evidence import Request, Traced, Trial, Whole
+from .evidence import Errors, Request, Traced, Trial, Whole
 from .findings import Diagnosis, Node
 from .layout import name_of
 from .sample import Sample
@@ -68,6 +68,7 @@ def forget(request: Request, number: int) -> None:
 
 def _settle(sample: Sample, trace: Trace) -> None:
     sample.outputs, sample.not_taken = trace.outputs, trace.not_taken
+    sample.spreads.clear()  # they rest on the errors that the pass measures
 
 
 def start_trace(request: Request, number: int, *, every_node: bool, untaken: bool) -> int:
@@ -129,11 +130,17 @@ def compare_with_case(request: Request, number: int, got: Path) -> Whole | None:
     return outputs.against_case(_state(request).samples[number], handover.take(got))
 
 
-def compare_outputs(request: Request, number: int, got: Path, runtime: str, errors: Mapping[str, float]) -> Whole:
+def compare_outputs(request: Request, number: int, got: Path, runtime: str, errors: Errors) -> Whole:
     sample = _state(request).samples[number]
     if not sample.outputs:
         _settle(sample, Trace(sample).finish())
     return outputs.Comparison(sample, runtime, errors).whole(handover.take(got))
+
+
+def are_alike(request: Request, number: int, first: Path, second: Path) -> bool:
+    """Whether two runtimes gave the same outputs for a traced sample."""
+    level = max(output.origin.level for output in _state(request).samples[number].outputs.values())
+    return closeness.gap(map_arrays(np.asarray, handover.take(first)), handover.take(second)).is_within(level)
 
 
 def has_draws(request: Request, number: int) -> bool:

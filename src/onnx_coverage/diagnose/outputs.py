@@ -11,14 +11,16 @@ from ..oracle.randomness import random_outputs
 from ..report.model import Result, Tolerance
 from ..scenarios.execution import judge, mismatch
 from ..values.compare import Difference, compare_outputs
-from ..values.types import Value, arrays_in, element_name, is_float, value_text
+from ..values.types import Value, element_name, value_text
 from . import closeness, noise
 from .closeness import Gap
-from .evidence import Whole
+from .evidence import Errors, Whole
+from .origins import is_finite
 from .sample import Output, Sample
 from .trace import Trace
 
 MOST_DRIFT = 0.1  # outputs that rounding moves further than this share of their size tell nothing
+_STEPPED = 0.1  # the share of a quantized output that may be one step off
 _DRAWS = 32
 _NOT_COMPARED = "some outputs could not be compared"
 
@@ -30,19 +32,20 @@ def against_case(sample: Sample, got: object) -> Whole | None:
         return Whole(mismatch(compare_outputs(names, names, got, Tolerance())))
     if sample.expected.keys() != set(names) or random_outputs(sample.case.model, sample.inputs):
         return None
-    gap = closeness.widest(closeness.gap(sample.expected[name], value) for name, value in zip(names, got, strict=True))
+    gaps = [closeness.gap(sample.expected[name], value) for name, value in zip(names, got, strict=True)]
+    share = _largest_share(gaps)
     if sample.tolerance is None:
-        if not gap.is_within(closeness.level_of(got)):
+        if not all(gap.is_within(closeness.FLOAT_LEVEL) for gap in gaps):  # the trace tells what more is rounding
             return None
         return Whole(
             Result("pass", _largest_error(sample.expected, dict(zip(names, got, strict=True)))),
-            gap.share,
+            share,
             meets_expected=True,
         )
     difference = judge(sample.case, DataSet(sample.inputs, [sample.expected[n] for n in names]), got, sample.tolerance)
     if difference.kind:
-        return Whole(mismatch(difference), gap.share)
-    return Whole(Result("pass", difference.error), gap.share, meets_expected=True)
+        return Whole(mismatch(difference), share)
+    return Whole(Result("pass", difference.error), share, meets_expected=True)
 
 
 def _largest_error(expected: Mapping[str, Value], got: Mapping[str, Value]) -> float | None:
@@ -50,9 +53,9 @@ def _largest_error(expected: Mapping[str, Value], got: Mapping[str, Value]) -> f
 
 
 class Comparison:
-    """One runtime's outputs on a traced sample. `errors` are the shares by which its nodes differed, by key."""
+    """One runtime's outputs on a traced sample."""
 
-    def __init__(self, sample: Sample, runtime: str, errors: Mapping[str, float]) -> None:
+    def __init__(self, sample: Sample, runtime: str, errors: Errors) -> None:
         self._sample, self._runtime, self._errors = sample, runtime, errors
 
     def whole(self, got: list[Value]) -> Whole:
@@ -83,7 +86,7 @@ class Comparison:
         """The trace's values for those of the outputs that this runtime has reason to give."""
         return {
             name: value
-            for name, (value, origin, _) in self._sample.outputs.items()
+            for name, (value, origin, *_) in self._sample.outputs.items()
             if name in names and not origin.is_guessed and self._runtime not in origin.foreign_to
         }
 
@@ -92,9 +95,12 @@ class Comparison:
         for name, want in wanted.items():
             output = self._sample.outputs[name]
             gaps.append(gap := closeness.gap(want, got[name], output.least_size))
-            if gap.is_within(output.origin.level):
+            if gap.is_within(output.origin.level) or (not gap.kind and _few_steps_off(want, got[name], output.grid)):
                 continue
             spread = self._spread_that_explains(name, gap)
+            if spread is None and output.origin.overflow and is_finite(got[name]):
+                reason = f"{output.origin.overflow} overflows its 16-bit type, which a runtime may or may not avoid"
+                return Whole(Result("pass", reason=reason), gap.share)
             if spread is None:
                 return Whole(mismatch(closeness.explain(name, want, got[name], output.origin.level)), gap.share)
             spreads.append(spread)
@@ -119,19 +125,29 @@ class Comparison:
         return None
 
     def _random_difference(self, name: str, got: Value) -> Difference:
-        """Its size may depend on the draw too, so it is held to its type and rank, and to being numbers."""
-        expected = self._sample.outputs[name].value
+        """It is held to its type, to its shape unless the draw may decide that, and to being numbers."""
+        expected, origin, *_ = self._sample.outputs[name]
+        if not origin.is_size_random and (difference := closeness.form_difference(name, expected, got)).kind:
+            return difference
         if isinstance(expected, np.ndarray):
             is_tensor = isinstance(got, np.ndarray | np.generic)
             if not is_tensor or (element_name(got.dtype), got.ndim) != (element_name(expected.dtype), expected.ndim):
                 return Difference(None, "type", f"{name}: expected {value_text(expected)}, got {value_text(got)}")
-        if _is_finite(got) or not _is_finite(expected):
+        if is_finite(got) or not is_finite(expected):
             return Difference()
         borrowed = {key: pin for key, pin in self._sample.pins.items() if not pin.origin.is_random}
         draws = (Trace(replace(self._sample, pins=dict(borrowed), draw=draw)).finish() for draw in range(1, _DRAWS))
-        if all(_is_finite(trace.outputs[name].value) for trace in draws):
+        if all(is_finite(trace.outputs[name].value) for trace in draws):
             return Difference(None, "values", f"{name}: it holds NaN or infinity, which none of {_DRAWS} draws gives")
         return Difference()
+
+
+def _few_steps_off(expected: Value, got: Value, grid: float) -> bool:
+    """The integer kernels that runtimes fuse around quantizers approximate, as with a table for Softmax."""
+    if not grid:
+        return False
+    apart = np.abs(np.asarray(got, np.float64) - np.asarray(expected, np.float64))
+    return bool(apart.max() <= 1.01 * grid and np.count_nonzero(apart > grid / 2) <= _STEPPED * apart.size)
 
 
 def _moved(clean: Output, shaken: Output) -> Gap:
@@ -143,7 +159,3 @@ def _moved(clean: Output, shaken: Output) -> Gap:
 def _largest_share(gaps: list[Gap]) -> float | None:
     """None if any is no number."""
     return None if any(gap.kind for gap in gaps) else max((gap.share or 0.0 for gap in gaps), default=0.0)
-
-
-def _is_finite(value: Value) -> bool:
-    return all(np.isfinite(array).all() for array in arrays_in(value) if is_float(element_name(array.dtype)))

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-from onnx import GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto, helper, numpy_helper
 
 from ..cases.case import Case
 from ..cases.reading import INLINE_LIMIT
 from ..graphs.skeleton import skeleton
-from ..graphs.walk import copy_of, reads, upstream
+from ..graphs.walk import all_nodes, copy_of, reads, subgraphs, upstream
 from ..values.types import Value, kind_of, leaf_type, type_of
 from .layout import name_of
 from .sample import Sample
-from .trace import INSIDE, Trace
+from .trace import MAY_DRAW, Trace, inner_prefix
 
 
 def part_of(sample: Sample, names: Collection[str]) -> Sample:
@@ -35,27 +35,50 @@ def part_of(sample: Sample, names: Collection[str]) -> Sample:
 
 
 def with_fixed_draw(sample: Sample) -> Sample | None:
-    """The traced model with the values that its random nodes drew as inputs. None if nothing else is left."""
-    drawn = {key.partition(INSIDE)[0] for key, pin in sample.pins.items() if pin.origin.is_random}
-    others = [node for node in sample.model.graph.node if name_of(node) not in drawn]
-    nodes = upstream(others, sample.output_names)
+    """The traced model with its draws as inputs or, in subgraphs, as constants. None if nothing else is left."""
+    values = sample.inputs | {name: output.value for name, output in sample.outputs.items()}
+    drawn, has_inner_draws = set(), False
+    for placed in sample.layout.placed:
+        if placed.graphs:
+            has_inner_draws |= any(node.op_type in MAY_DRAW for node in all_nodes([placed.node]))
+        elif placed.name in sample.pins and sample.pins[placed.name].origin.is_random:
+            drawn.add(placed.name)
+            values |= zip(filter(None, placed.node.output), sample.pins[placed.name].outputs, strict=True)
+    nodes = upstream([node for node in sample.model.graph.node if name_of(node) not in drawn], sample.output_names)
     if not nodes:
         return None
     given = {name for node in nodes for name in node.output}
-    values = sample.inputs | {name: output.value for name, output in sample.outputs.items()}
-    for node in sample.model.graph.node:
-        if name_of(node) in drawn and name_of(node) in sample.pins:
-            values |= zip(filter(None, node.output), sample.pins[name_of(node)].outputs, strict=True)
-        elif name_of(node) in drawn:  # an If, with the draw inside it
-            values |= Trace(sample, keep=node.output).finish().kept
     outputs = [name for name in sample.output_names if name in given]
     types = {name: _without_sizes(values[name]) for name in values.keys() - sample.inputs.keys()}
+    if has_inner_draws:
+        Trace(sample, bodies=True, untaken=True).finish()  # it pins the draws of each first turn
+        nodes = [_with_inner_draws(copy_of(node), name_of(node), sample) for node in nodes]
     fixed = _sample_of(sample, nodes, outputs, values, types | sample.layout.declared)
+    if has_inner_draws:
+        fixed.pins = {}  # a loop now draws the same on each turn, so the model must be traced again
+        return fixed
     fixed.identity = f"without {sorted(drawn)}"
     for name in outputs:
         output = sample.outputs[name]
         fixed.outputs[name] = output._replace(origin=output.origin._replace(is_random=False))
     return fixed
+
+
+def _with_inner_draws(node: NodeProto, key: str, sample: Sample) -> NodeProto:
+    """Changes the node in place, and returns it."""
+    for number, graph in enumerate(subgraphs(node)):
+        nodes = []
+        for inner in map(copy_of, graph.node):
+            inner_key = inner_prefix(key, number) + name_of(inner)
+            pin = sample.pins.get(inner_key)
+            if subgraphs(inner) or pin is None or not pin.origin.is_random:
+                nodes.append(_with_inner_draws(inner, inner_key, sample))
+                continue
+            for name, value in zip(filter(None, inner.output), pin.outputs, strict=False):  # a mask may be unused
+                nodes.append(helper.make_node("Constant", [], [name], value=numpy_helper.from_array(value)))
+        del graph.node[:]
+        graph.node.extend(nodes)
+    return node
 
 
 def with_fixed_sizes(sample: Sample) -> Sample:

@@ -42,7 +42,7 @@ def _kept(request: Request, spec: RuntimeSpec, identity: str) -> Loaded:
 def run_model(request: Request, spec: RuntimeSpec, outputs: Path, *, afresh: bool) -> Result:
     """Run the sample that was sent. `pass` says only that it ran. As users do, it loads a model once for all inputs."""
     case, identity, inputs = handover.take(request.file("model"))
-    loaded = None if afresh else _kept(request, spec, identity)
+    loaded = None if afresh or (case and not identity) else _kept(request, spec, identity)
     try:
         handover.put(outputs, _run(spec, case or load_case(request), DataSet(inputs, []), loaded))
     except FailedError as error:
@@ -57,10 +57,10 @@ def _steps(request: Request, batch: int) -> list[Step]:
     return steps
 
 
-def screen(request: Request, spec: RuntimeSpec, batch: int) -> dict[int, float]:
+def screen(request: Request, spec: RuntimeSpec, batch: int) -> dict[int, tuple[float, ...]]:
     """Run a batch's nodes side by side in one model, which is many times faster than loading a model for each.
 
-    Returns the difference of each node that is right, by its index. The others must be tried alone.
+    Returns the errors of each node that is right, by its index. The others must be tried alone.
     """
     names: dict[tuple[int, bool], str] = {}  # each value gets a new name, so that no node reads another's output
     steps = {}
@@ -82,9 +82,9 @@ def screen(request: Request, spec: RuntimeSpec, batch: int) -> dict[int, float]:
     return {}
 
 
-def _right_ones(steps: dict[int, Step], got: dict[str, Value]) -> dict[int, float]:
+def _right_ones(steps: dict[int, Step], got: dict[str, Value]) -> dict[int, tuple[float, ...]]:
     trials = {index: judge(step, [got[name] for name in step.output_names]) for index, step in steps.items()}
-    return {index: trial.difference or 0.0 for index, trial in trials.items() if trial.outcome == "right"}
+    return {index: trial.errors for index, trial in trials.items() if trial.outcome == "right"}
 
 
 def run_alone(

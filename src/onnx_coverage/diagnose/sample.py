@@ -21,6 +21,8 @@ class Origin(NamedTuple):
 
     level: float = FLOAT_LEVEL  # that of the coarsest type on its way
     is_random: bool = False  # from a random draw
+    is_size_random: bool = False  # whether a draw may decide its size too
+    overflow: str = ""  # a node on its way whose result did not fit a 16-bit float
     is_guessed: bool = False  # from a stand-in for a node that nothing could run
     is_type_guessed: bool = False
     foreign_to: frozenset[str] = frozenset()  # from a runtime's result that these other runtimes did not reproduce
@@ -31,6 +33,8 @@ class Origin(NamedTuple):
         return Origin(
             max(self.level, other.level),
             self.is_random or other.is_random,
+            self.is_size_random or other.is_size_random,
+            self.overflow or other.overflow,
             self.is_guessed or other.is_guessed,
             self.is_type_guessed or other.is_type_guessed,
             self.foreign_to | other.foreign_to,
@@ -49,6 +53,7 @@ class Output(NamedTuple):
     value: Value
     origin: Origin
     least_size: float = 0.0  # where terms cancel, the size that its rounding goes by
+    grid: float = 0.0  # where it is quantized, the distance between its possible values
 
 
 @dataclass

@@ -13,9 +13,11 @@ from ..graphs.walk import attribute_of, copy_of, formal, schema_of
 from ..report.model import Tolerance
 from ..values.types import ELEMENT_TYPES, Value, kind_of, leaf_type, type_of
 from . import closeness
+from .kinds import APPROXIMATED
 
 # By MatMulNBits' accuracy_level, which lets a runtime round the activations to float16, bfloat16 or int8.
 _ACCURACY_LEVELS = {2: 1e-2, 3: 5e-2, 4: 5e-2}
+_APPROXIMATED_SIZE = 1e-2
 
 
 @dataclass
@@ -39,7 +41,13 @@ class Step:
     def level(self) -> float:
         """The share of an output's size by which a healthy runtime may differ."""
         accuracy = attribute_of(self.node, "accuracy_level") if self.node.op_type == "MatMulNBits" else 0
-        return max(closeness.level_of([self.inputs, self.expected]), _ACCURACY_LEVELS.get(accuracy, 0.0))
+        rounded = self.expected if self.node.op_type == "Cast" else [self.inputs, self.expected]
+        return max(closeness.level_of(rounded), _ACCURACY_LEVELS.get(accuracy, 0.0))
+
+    @property
+    def least_size(self) -> float:
+        """The size that its outputs count as having, however small they are."""
+        return _APPROXIMATED_SIZE if self.node.op_type in APPROXIMATED else 0.0
 
     def renamed(self, names: Mapping[str, str]) -> "Step":
         """With other names for all its inputs. The node must have no subgraph, which would read the old ones."""

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Generator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -15,17 +15,21 @@ from ..graphs.walk import all_nodes, node_label, opsets_of, schema_of, taken_bra
 from ..oracle.expected import NoOracleError
 from ..oracle.randomness import RANDOM_OPS, random_outputs
 from ..values.types import Value, arrays_in, element_name
-from . import closeness
 from .evidence import Traced
 from .findings import Node
 from .layout import Layout, Placed, first_turn, names_upstream
-from .noise import SUMS, Noise
+from .noise import Noise
+from .origins import as_output, is_idle, origin_after
 from .sample import Origin, Output, Pin, Sample
 from .step import Step
 from .step_oracle import seeded, stand_ins
 
-INSIDE = "\0"  # joins the key of a node to those of the nodes in its subgraphs
-_CANCELLED = 1e-2  # an output whose terms cancel counts as at least this share of their size
+MAY_DRAW = RANDOM_OPS | {"Dropout"}
+
+
+def inner_prefix(key: str, number: int) -> str:
+    """What the keys of the nodes in one subgraph of a node start with. No name holds a null."""
+    return f"{key}\0{number}\0"
 
 
 class Held(NamedTuple):
@@ -50,7 +54,6 @@ class _Scope:
     counts: bool = True
     is_covered: bool = False
     is_guessed: bool = False
-    least_sizes: dict[str, float] = field(default_factory=dict)
 
 
 Visits = Generator[Visit, None, list[Held]]
@@ -92,7 +95,7 @@ class Trace:
         self.kept = {name: value for name, value in inputs.items() if name in self._keep}
         results = yield from self._graph(scope)
         for name, (value, origin) in zip(scope.layout.outputs, results, strict=True):
-            self.outputs[name] = Output(value, origin, scope.least_sizes.get(name, 0.0))
+            self.outputs.setdefault(name, Output(value, origin))  # an input or a constant
 
     def _read(self, scope: _Scope, name: str) -> Held:
         if name in scope.held:
@@ -111,8 +114,8 @@ class Trace:
                 scope.held[name] = held
                 if name in self._keep and not scope.within:
                     self.kept[name] = held.value
-                if name in outputs and placed.node.op_type in SUMS:
-                    scope.least_sizes[name] = _CANCELLED * closeness.ordinary_size(step.inputs)
+                if name in outputs and not scope.within:
+                    self.outputs[name] = as_output(step, *held)
             for name in placed.last_reads:
                 scope.held.pop(name, None)
         return [self._read(scope, name) for name in scope.layout.outputs]
@@ -142,7 +145,9 @@ class Trace:
         if placed.node.op_type == "If" and placed.graphs:
             results = yield from self._branches(scope, placed, traced, step, inputs)
             yield Visit(traced, replace(step, expected=[held.value for held in results], form_only=step.output_names))
-            return [Held(held.value, held.origin.joined(inputs[placed.node.input[0]].origin)) for held in results]
+            condition = inputs[placed.node.input[0]].origin
+            condition = condition._replace(is_size_random=condition.is_random)
+            return [Held(held.value, held.origin.joined(condition)) for held in results]
         if self._bodies and placed.graphs:
             yield from self._first_turns(scope, placed, traced, step, inputs)
         try:
@@ -152,10 +157,9 @@ class Trace:
             traced = replace_fields(traced, abstention=str(error), is_rejected=is_rejected)
             yield Visit(traced, step, error.kind == "open")
             return self._borrowed(traced.key, step, origin)
-        if step.form_only:
-            traced, origin = replace_fields(traced, is_covered=False), origin._replace(is_random=True)
-        yield Visit(traced, step)
-        origin = origin._replace(level=max(origin.level, closeness.level_of([step.inputs, outputs])))
+        origin = origin_after(step, {name: held.origin for name, held in inputs.items()}, origin)
+        is_covered = traced.is_covered and not origin.is_random
+        yield Visit(replace_fields(traced, is_covered=is_covered, is_idle=is_idle(step)), step)
         return [Held(value, origin) for value in outputs]
 
     def _describe(self, step: Step, inputs: dict[str, Held]) -> Node:
@@ -167,7 +171,7 @@ class Trace:
     def _expected(self, key: str, placed: Placed, step: Step) -> list[Value]:
         """Fill in what the step should give, and return the outputs to go on from. Raises `NoOracleError`."""
         sample, noise = self._sample, self._noise
-        if placed.graphs or self._functions or placed.node.op_type in RANDOM_OPS or placed.node.op_type == "Dropout":
+        if placed.graphs or self._functions or placed.node.op_type in MAY_DRAW:
             step.form_only = random_outputs(step.case(stored=()).model, step.inputs)
         if sample.is_one_node_case and key == placed.name:
             step.expected, step.tolerance = list(sample.expected.values()), sample.tolerance
@@ -189,13 +193,14 @@ class Trace:
                 for value, is_typed in stand_ins(step)
             ]
         outputs = self._noise.after(key, step, pin.outputs, pin.glimpse) if self._noise else pin.outputs
-        return [Held(value, origin.joined(pin.origin)) for value in outputs]
+        origin = origin.joined(pin.origin)._replace(is_size_random=origin.is_random)
+        return [Held(value, origin) for value in outputs]
 
     def _inner(
         self, scope: _Scope, traced: Traced, step: Step, number: int, graph: GraphProto, held: dict[str, Held]
     ) -> _Scope:
         layout = Layout(graph, held, step.constants)
-        within, prefix = (*scope.within, traced.key), f"{traced.key}{INSIDE}{number}{INSIDE}"
+        within, prefix = (*scope.within, traced.key), inner_prefix(traced.key, number)
         return _Scope(layout, dict(held), within, prefix, traced.counts, traced.is_covered, traced.is_guessed)
 
     def _branches(self, scope: _Scope, placed: Placed, traced: Traced, step: Step, inputs: dict[str, Held]) -> Visits:

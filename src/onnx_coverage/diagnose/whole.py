@@ -20,23 +20,44 @@ def run(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec | None = None
 
 def compare(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec | None = None) -> Whole:
     """Judge the last run. What depends on a random draw is judged on a second run, which is given the draw."""
-    request = crew.request
-    task = call(oracle_tasks.compare_outputs, request, sample, runner.outputs(sample), runner.label, runner.errors)
-    whole = crew.oracle(task)
-    if not whole.result.passed or not crew.oracle(call(oracle_tasks.has_draws, request, sample)):
+    whole = _compare(crew, runner, sample)
+    if not whole.result.passed or not _has_draws(crew, sample):
         return whole
-    fixed = crew.oracle(call(oracle_tasks.fix_draw, request, sample))
+    fixed = crew.oracle(call(oracle_tasks.fix_draw, crew.request, sample))
     if fixed is None:
-        return whole
+        return replace(whole, remark="Random nodes were held to their type and shape.")
     ran = run(crew, runner, fixed, spec)
     if ran.passed:
-        drawn = compare(crew, runner, fixed, spec)
+        drawn = _compare(crew, runner, fixed)
         reason = drawn.result.reason or whole.result.reason
+        if not reason and _has_draws(crew, fixed):
+            reason = "some of its draws could not be fixed"
         whole = replace(drawn, result=replace(drawn.result, reason=reason), meets_expected=whole.meets_expected)
     else:
         whole = replace(whole, result=Result("pass", reason=f"it could not be given one fixed draw: {ran.reason}"))
     crew.forget(fixed)
     return replace(whole, remark="Random nodes were held to their type and shape, and the rest checked on one draw.")
+
+
+def _compare(crew: Crew, runner: Runner, sample: int) -> Whole:
+    outputs = runner.outputs(sample)
+    return crew.oracle(call(oracle_tasks.compare_outputs, crew.request, sample, outputs, runner.label, runner.errors))
+
+
+def _has_draws(crew: Crew, sample: int) -> bool:
+    return crew.oracle(call(oracle_tasks.has_draws, crew.request, sample))
+
+
+def peers(crew: Crew, runner: Runner, sample: int) -> list[str]:
+    """The independent runtimes that give the outputs that this one gave."""
+    return [
+        other.label
+        for other in crew.everyone
+        if other.spec.family != runner.spec.family and run(crew, other, sample).passed
+        if crew.oracle(
+            call(oracle_tasks.are_alike, crew.request, sample, runner.outputs(sample), other.outputs(sample))
+        )
+    ]
 
 
 def judge(crew: Crew, runner: Runner, sample: int, spec: RuntimeSpec) -> Whole:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ..text import count, shorten
+from .evidence import IDLE
 from .findings import Answer, Culprit, Diagnosis, Node
 
 _SHOWN = 6  # names or findings on one screen; the JSON has all
@@ -126,7 +127,11 @@ def _unchecked(answer: Answer) -> Iterator[str]:
 def _advice(answer: Answer, diagnosis: Diagnosis) -> Iterator[str]:
     yield from answer.remarks
     if answer.amplifies:
-        moved = "changes their shapes" if answer.rounding is None else f"moves them by {_share(answer.rounding)}"
+        moved = (
+            "changes their shapes, or which are finite,"
+            if answer.rounding is None
+            else f"moves them by {_share(answer.rounding)}"
+        )
         differ = "differ" if answer.difference is None else f"differ by {_share(answer.difference)} of their size"
         yield f"The outputs {differ}, and rounding alone {moved} on the reference."
         yield "To settle it, compare the outputs by a measure of your task, or check a part of the model."
@@ -136,9 +141,12 @@ def _advice(answer: Answer, diagnosis: Diagnosis) -> Iterator[str]:
         yield "To settle it, give sizes that the model accepts with --dim, or real inputs with --inputs."
     elif answer.result.status == "skipped":
         yield "To settle it, run the model through another binding, as a `command` runtime."
+    elif answer.verdict == "inconclusive" and any(unchecked.reason == IDLE for unchecked in answer.unchecked):
+        yield "To settle it, give inputs that bring values to every node, with --inputs."
     elif answer.verdict == "inconclusive" and (answer.unchecked or not answer.amplifies):
         yield "To settle it, name an independent runtime with --against, or give the right outputs with --expected."
-    if answer.result.status == "error" and diagnosis.inputs_generated and not answer.rejection:
+    is_understood = answer.rejection or any(blocker.remedy for blocker in answer.blockers)
+    if answer.result.status == "error" and diagnosis.inputs_generated and not is_understood:
         yield "The generated inputs may not suit this model: choose sizes with --dim, or give --inputs."
     if answer.written:
         yield f"Wrote {_some(answer.written)}"

@@ -45,6 +45,14 @@ class Pool:
         while self._workers:
             self._workers.pop().kill()
 
+    def start(self, setup: Call[object]) -> None:
+        """Start a worker now, and let it run `setup` while the caller does something else."""
+        worker = Process(self._scratch, self._environment, self._events)
+        self._workers.append(worker)
+        worker.prepared = setup
+        worker.pending.append(None)
+        worker.send([setup])
+
     def call(self, call: Call[R], timeout: float, setup: Call[object] | None = None) -> R | Died:
         [(_, answer)] = self.map([call], timeout, setup)
         return answer

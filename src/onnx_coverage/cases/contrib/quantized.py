@@ -104,6 +104,13 @@ def _static(draw: Family) -> Iterator[Call]:
         call = Call(op, a | b | {"y_scale": Constant(y_scale), "y_zero": zero})
         yield from (call, call.but("broadcasting a row", b=_bytes(draw, 8)))
 
+    y = {"y_scale": Constant(3 / 8), "y_zero": zero}
+    yield Call("QLinearConcat", y | a | b, {"axis": 1})
+    yield Call("QLinearLeakyRelu", a | y, {"alpha": 0.2})
+    yield Call("QLinearSigmoid", a | {"y_scale": Constant(1 / 256), "y_zero": Constant(0, np.uint8)})
+    pool = Call("QLinearGlobalAveragePool", a | {"a": _bytes(draw, 2, 3, 3, 5)} | y)
+    yield from (pool, pool.but("channels last", channels_last=1))
+
     b |= {"b": _weights(draw, 5, 8), "b_zero": Constant(0, np.int8)}
     rest = {"bias": Constant(draw.whole(-900, 900, 5, dtype=np.int32)), "y_scale": Constant(129 / 32), "y_zero": zero}
     gemm = Call("QGemm", a | b | rest, {"transB": 1})

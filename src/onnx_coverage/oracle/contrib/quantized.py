@@ -1,11 +1,13 @@
 """The operators that onnxruntime's quantizers emit."""
 
+import sys
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...values.types import Array, element_name, is_float
+from ..kernels.activations import sigmoid
 from ..kernels.node import Node, double
 from ..kernels.quantized import requantized
 from ..kernels.recurrent import recurrent
@@ -180,6 +182,26 @@ def q_linear_binary(
     return requantized(y / double(y_scale), np.zeros((), a.dtype) if y_zero is None else y_zero)
 
 
+def q_linear_unary(
+    node: Node, x: Array, scale: Array, zero: Array | None, y_scale: Array, y_zero: Array | None = None
+) -> Array:
+    y = _real(x, scale, zero)
+    if node.op == "QLinearSigmoid":
+        y = sigmoid(y)
+    elif node.op == "QLinearLeakyRelu":
+        y = np.where(y < 0, node["alpha"] * y, y)
+    else:
+        first = 1 if node["channels_last"] else 2
+        y = y.mean(tuple(range(first, first + x.ndim - 2)), keepdims=True)
+    return requantized(y / double(y_scale), np.zeros((), x.dtype) if y_zero is None else y_zero)
+
+
+def q_linear_concat(node: Node, y_scale: Array, y_zero: Array, *rest: Array) -> Array:
+    """Each tensor is followed by its scale and zero point."""
+    parts = [_real(*rest[start : start + 3]) for start in range(0, len(rest), 3)]
+    return requantized(np.concatenate(parts, node["axis"]) / double(y_scale), y_zero)
+
+
 _BLOCKS = {"K": None, "N": None, "bits": 4, "block_size": None, "accuracy_level": 0, "weight_prepacked": 0}
 _LSTM = dict.fromkeys(("activations", "activation_alpha", "activation_beta", "clip", "hidden_size", "input_forget"))
 
@@ -195,5 +217,9 @@ OPERATORS = {
     "QEmbedLayerNormalization": Operator(q_embed, {"epsilon": 1e-12}, inputs=18),
     "QGemm": Operator(q_gemm, PRODUCT),
     "QLinearAdd": Operator(q_linear_binary, {}),
+    "QLinearConcat": Operator(q_linear_concat, {"axis": None}, inputs=sys.maxsize),
+    "QLinearGlobalAveragePool": Operator(q_linear_unary, {"channels_last": 0}),
+    "QLinearLeakyRelu": Operator(q_linear_unary, {"alpha": 0.01}),
     "QLinearMul": Operator(q_linear_binary, {}),
+    "QLinearSigmoid": Operator(q_linear_unary, {}),
 }

@@ -23,6 +23,8 @@ from .step import Step, case_of
 from .step_oracle import StepOracle
 from .subject import load_case
 
+_LARGEST_STORED = 16 * 2**20  # in a batch. Loading a model copies a weight several times, and feeding it once
+
 
 def start(spec: RuntimeSpec) -> None:
     open_runtime(spec)
@@ -66,7 +68,7 @@ def screen(request: Request, spec: RuntimeSpec, batch: int) -> dict[int, tuple[f
     steps = {}
     for index, step in enumerate(_steps(request, batch)):
         if step.expected is not None and not subgraphs(step.node):
-            stored = step.stored_inputs()
+            stored = [name for name in step.stored_inputs() if step.inputs[name].nbytes <= _LARGEST_STORED]
             keys = {name: (id(value), name in stored) for name, value in step.inputs.items()}
             own = {name: names.setdefault(key, f"given_to_batch_{len(names)}") for name, key in keys.items()}
             steps[index] = step.renamed(own)

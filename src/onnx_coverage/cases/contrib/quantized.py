@@ -70,7 +70,7 @@ def _dynamic(draw: Family) -> Iterator[Call]:
     b, x, bias = _weights(draw, 8, 5), _bytes(draw, 2, 3, 8), Constant(draw.data(5))
     scaled = {"a": x, "b": b, "a_scale": scale, "b_scale": scale, "a_zero": zero, "b_zero": signed_zero, "bias": None}
     dynamic = {"a": draw.data(2, 3, 8) + 0.3, "b": b, "b_scale": scale, "b_zero": signed_zero, "bias": None}
-    for call in (Call("MatMulIntegerToFloat", scaled), Call("DynamicQuantizeMatMul", dynamic)):
+    for call in (Call("MatMulIntegerToFloat", scaled), Call("DynamicQuantizeMatMul", dynamic, rounding=_INT8_ROUNDING)):
         yield from (call, call.but("a bias", bias=bias), call.but("a scale for each column", **by_column))
 
     inputs = {"x": x, "weights": _weights(draw, 8, 24), "bias": Constant(draw.small(24))}

@@ -44,6 +44,12 @@ def _eat(x):
     return [-x]
 
 
+def _hold(x):
+    hoard = np.ones(300_000_000, np.uint8)
+    time.sleep(1.5)
+    return [-x * hoard[0]]
+
+
 def _scribble(x):
     x *= -1
     return [x]
@@ -85,6 +91,8 @@ MOODS = {
     "borrow": borrow,
     "poison": lambda x: _poisoned.append(1) or [-x],
     "poisoned": lambda x: os.abort() if _poisoned else [-x],
+    "fragile": lambda x: os.abort() if _poisoned else _poisoned.append(1) or [-x],
+    "large": _hold,
     "telemetry": lambda x: [-x] if os.environ["ORT_DISABLE_TELEMETRY"] == "1" else None,
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UsageError
+from .text import system_name
 
 MANIFEST = ".onnx-coverage"
 
@@ -76,7 +77,7 @@ def slug(text: str) -> str:
 def folder_name(text: str) -> str:
     """The text itself where every system allows it as a file name, otherwise its slug."""
     allowed = re.fullmatch(r'[^\\/:*?"<>|.][^\\/:*?"<>|]*(?<![. ])', text) and len(text.encode()) < 200
-    return text if allowed and text.isprintable() else slug(text)
+    return system_name(text) if allowed and text.isprintable() else slug(text)
 
 
 def require_writable(path: Path) -> None:

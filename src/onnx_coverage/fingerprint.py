@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .cache import Cache
+from .cases.tree import is_model_name
 from .runtimes.spec import RuntimeSpec
 
 PACKAGE = Path(__file__).parent
@@ -120,7 +121,12 @@ def case_digest(folder: str) -> str:
     """A case folder's content, with its empty data sets, which make it invalid."""
     if Path(folder).is_symlink() or not os.access(folder, os.R_OK):
         return "unreadable"
-    return digest(_content_digest(folder), sorted(os.listdir(folder)))  # noqa: PTH208
+    names, elsewhere = sorted(os.listdir(folder)), []  # noqa: PTH208
+    if any(is_model_name(name) and Path(folder, name).is_symlink() for name in names):
+        from .cases.folders import linked_files  # it imports onnx, which other cases do not need here
+
+        elsewhere = [_checksum(str(path)) for path in linked_files(Path(folder))]
+    return digest(_content_digest(folder), names, elsewhere)
 
 
 def own_source(without: Iterable[str] = ()) -> str:

@@ -1,17 +1,21 @@
 """What to measure. The command line, `conf.py` and `run()` all build one `Settings`."""
 
+import contextlib
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .cases.suites import SUITES
 from .errors import UsageError, require_known
+from .project import MEASURING, find_project
 from .runtimes.spec import RuntimeSpec
+from .text import one_line
 
 DEFAULT_SUITES = ("node", "simple", "extra")
 DEFAULT_TIMEOUT = 60.0
@@ -27,13 +31,21 @@ class Loosening(Struct, frozen=True):
     atol: float = 0.0
 
 
+class Skip(Struct, frozen=True):
+    """Runtimes do not run the cases whose name matches."""
+
+    pattern: re.Pattern[str]
+    reason: str
+
+
 class Settings(Struct, frozen=True):
     suites: tuple[str, ...]
     cases: tuple[Path, ...]
     runtimes: tuple[RuntimeSpec, ...]
     filter: re.Pattern[str]
     tolerances: tuple[Loosening, ...]
-    jobs: int
+    skips: tuple[Skip, ...]
+    jobs: int | None  # by default, what the machine allows
     timeout: float
     memory_limit: float | None
     cache: bool
@@ -50,6 +62,7 @@ class Settings(Struct, frozen=True):
         runtimes: Sequence[str] | None = None,
         filter: str | None = None,
         tolerances: Mapping[str, Mapping[str, float]] | None = None,
+        skips: Mapping[str, str] | Sequence[str] | None = None,
         jobs: int | None = None,
         timeout: float | None = None,
         memory_limit: float | None = None,
@@ -64,24 +77,43 @@ class Settings(Struct, frozen=True):
         chosen = listed("suites", suites) or (() if folders else DEFAULT_SUITES)
         require_known("suite", chosen, SUITES)
         specs = [RuntimeSpec.parse(text, base) for text in listed("runtimes", runtimes) or ["onnxruntime"]]
-        labels = [spec.label for spec in specs]
-        for label in labels:
-            if labels.count(label) > 1:
-                raise UsageError(f"two runtimes are labelled {label!r}; tell them apart with LABEL=NAME")
         if not isinstance(cache, bool):
             raise UsageError(f"cache must be True or False, not {cache!r}")
         return cls(
             suites=tuple(suite for suite in SUITES if suite in chosen),
             cases=folders,
-            runtimes=tuple(specs),
+            runtimes=distinct(specs),
             filter=_pattern(filter or ""),
             tolerances=_loosenings(tolerances or {}),
-            jobs=_usable_cpus() if jobs is None else math.ceil(_positive("jobs", jobs)),
+            skips=_skips(skips or {}),
+            jobs=None if jobs is None else math.ceil(_positive("jobs", jobs)),
             timeout=DEFAULT_TIMEOUT if timeout is None else _positive("timeout", timeout),
             memory_limit=None if memory_limit is None else _positive("memory limit", memory_limit),
             cache=cache,
             shard=None if shard is None else _shard(shard),
         )
+
+    @classmethod
+    def of_project(cls, base: Path = Path(), /, **given: Any) -> Self:
+        """What a user gave, over the options of the project that `base` is in. None is an option not given."""
+        given = {name: value for name, value in given.items() if value is not None}
+        own, project = cls.create(base, **given), find_project(base)
+        try:
+            kept = cls.create(project.file.parent, **{k: v for k, v in project.options.items() if k in MEASURING})
+        except UsageError as error:
+            raise UsageError(f"{project.file}: {error}") from error
+        chosen = {*given, "suites", "cases"} if given.keys() & {"suites", "cases"} else set(given)
+        changes = {name: getattr(own, name) for name in chosen}
+        added = {"tolerances": kept.tolerances + own.tolerances, "skips": own.skips + kept.skips}
+        return replace(kept, **changes | added)
+
+
+def distinct(specs: Collection[RuntimeSpec]) -> tuple[RuntimeSpec, ...]:
+    labels = [spec.label for spec in specs]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise UsageError(f"two runtimes are labelled {label!r}; tell them apart with LABEL=NAME")
+    return tuple(specs)
 
 
 def listed(option: str, value: object) -> list[str]:
@@ -93,10 +125,6 @@ def listed(option: str, value: object) -> list[str]:
     if not isinstance(value, list | tuple) or not all(isinstance(item, str | os.PathLike) for item in value):
         raise UsageError(f"{option} must be a list of strings, not {value!r}")
     return [os.fspath(item) for item in value]
-
-
-def _usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _positive(option: str, value: Any) -> float:
@@ -124,6 +152,24 @@ def _loosenings(tolerances: object) -> tuple[Loosening, ...]:
         above_zero = {name: _positive(name, value) for name, value in bounds.items() if value not in (0, "0")}
         loosenings.append(Loosening(_pattern(text), **above_zero))
     return tuple(loosenings)
+
+
+def _skips(skips: object) -> tuple[Skip, ...]:
+    pairs = skips.items() if isinstance(skips, Mapping) else map(_split_skip, listed("skips", skips))
+    found = []
+    for text, reason in pairs:
+        if not text or not isinstance(reason, str) or not reason.strip():
+            raise UsageError(f"the skip {text!r} needs a pattern and a reason, as in 'dft:too slow'")
+        found.append(Skip(_pattern(text), one_line(reason.strip())))
+    return tuple(found)
+
+
+def _split_skip(text: str) -> tuple[str, str]:
+    """At the first colon that ends a regular expression, since both that and the reason may hold colons."""
+    for colon in re.finditer(":", text):
+        with contextlib.suppress(UsageError):
+            return _pattern(text[: colon.start()]).pattern, text[colon.end() :]
+    return _pattern(text).pattern, ""
 
 
 def _shard(text: str) -> tuple[int, int]:

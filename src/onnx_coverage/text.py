@@ -1,5 +1,6 @@
 """Small conversions of text that people will read."""
 
+import os
 import re
 import signal
 
@@ -14,6 +15,19 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def utf8_name(name: str) -> str:
+    """A file's name or an argument, as the same text in every locale."""
+    try:
+        return os.fsencode(name).decode(errors="surrogateescape")
+    except UnicodeEncodeError:  # it did not come from the system
+        return name
+
+
+def system_name(text: str) -> str:
+    """The file name that `utf8_name` reads as this text."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def shorten(text: str, limit: int) -> str:

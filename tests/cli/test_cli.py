@@ -146,4 +146,6 @@ def test_a_new_namesake_is_no_regression(tmp_path):
     cli("run", "--cases", "cases", "-o", "old.json", cwd=tmp_path)
     write_case(tmp_path / "cases/pool/basic")
     done = cli("run", "--cases", "cases", "--baseline", "old.json", cwd=tmp_path)
-    assert done.stdout.endswith("New cases: 1\n  pool/basic\nNo regressions.\n")
+    assert done.stdout.endswith(
+        "pool/basic: pass [onnxruntime], pass [static_shape], pass [dynamic_shapes]\nNo regressions.\n"
+    )

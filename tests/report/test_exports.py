@@ -18,6 +18,7 @@ def test_junit():
     root = ElementTree.fromstring(export(EVERY_STATUS, "junit"))
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["8", "1", "4", "2"]
     assert root.find(".//testcase[@name='test_mismatch']/failure").get("message") == "mismatch: why"
+    assert root.find(".//failure").text == "mismatch: why"
     names = [test.get("name") for test in ElementTree.fromstring(export(hostile_report(), "junit")).iter("testcase")]
     assert set(HOSTILE[:4]) < set(names)
 

@@ -138,7 +138,7 @@ def test_conflicts_are_refused():
         (report_of({"a": "pass", "b": "error"}, label="other"), True, "Vanished columns (regressions)"),
         (report_of({"a": "pass"}), False, "Vanished cases that failed"),
         (report_of({"a": "pass", "b": "pass"}), False, "Fixes"),
-        (report_of({"a": "pass", "b": "crash"}), False, "Failing in another way"),
+        (report_of({"a": "pass", "b": "unsupported"}), False, "Failing in another way"),
         (report_of({"a": "pass", "b": "error", "c": "error"}), False, "New cases"),
     ],
 )
@@ -154,7 +154,7 @@ def test_the_gate(tmp_path):
     run, baseline = ["run", "--cases", tmp_path / "cases"], tmp_path / "baseline.json"
     assert cli(*run, "-o", baseline).returncode == 0
     assert cli(*run, "--baseline", baseline, "--shard", "2/2", "--fail-under", 100).returncode == 0
-    assert cli(*run, "--baseline", baseline, "-k", "a").returncode == 1
+    assert cli(*run, "--baseline", baseline, "-k", "a").returncode == 0
 
     write_case(tmp_path / "cases" / "b", outputs=[floats(-1.01, 2)])
     done = cli(*run, "--baseline", baseline, "-o", baseline)
@@ -164,7 +164,7 @@ def test_the_gate(tmp_path):
     assert [
         cli("diff", *pair).returncode for pair in ((baseline, tmp_path / "new.json"), (tmp_path / "new.json", baseline))
     ] == [1, 0]
-    assert cli(*run, "--baseline", baseline, "--tolerance", "^b$:atol=0.1").returncode == 0
+    assert cli(*run, "--baseline", baseline, "--tolerance", "^b$:atol=0.1").returncode == 1
 
 
 def test_only_a_matrix_cell_without_a_case_is_unknown():

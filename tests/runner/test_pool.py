@@ -149,9 +149,3 @@ def test_a_script_needs_no_main_guard_and_loads_no_runtime(tmp_path):
         "print({'onnx', 'onnxruntime', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, script], text=True) == "once\n1\nset()\n"
-
-
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
-def test_the_default_job_count_respects_affinity():
-    code = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); from onnx_coverage.settings import *; print(Settings.create().jobs)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"

@@ -1,9 +1,9 @@
 """Cases in the standard layout on disk: reading them as people have them, and writing them."""
 
 import json
-import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,10 +11,10 @@ import numpy as np
 from google.protobuf.message import DecodeError
 from onnx import GraphProto, TensorProto, TypeProto, ValueInfoProto, numpy_helper
 
-from .. import files
 from ..errors import UsageError
 from ..graphs.walk import required_inputs
 from ..report.model import Tolerance
+from ..text import utf8_name
 from ..values import codec
 from ..values.types import (
     ELEMENT_NAMES,
@@ -29,64 +29,72 @@ from ..values.types import (
     value_text,
 )
 from .case import Case, DataSet, encode_data_set
-from .reading import blaming, inline, inside, locate, read_archive, read_model
+from .reading import Reach, blaming, inline, locate, read_archive, read_array, read_model
 from .suites import Group
-from .tree import DATA_SET, is_model_name
+from .tolerances import folder_tolerance
+from .tree import MODEL_SUFFIXES, VALUE_FILE, is_data_set, is_model_name
 
 
 def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
     folder = Path(group.path)
     if folder.is_symlink():
-        yield Case(group.name, problem="it is a link that leads out of the tree; name its target instead")
+        yield Case(group.name, problem=f"the link {folder.name} leads out of the tree; name its target with --cases")
     else:
         yield read_case(folder, group.name)
 
 
 def read_case(folder: Path, name: str, *, need_outputs: bool = True) -> Case:
     """Never raises: an unreadable case has a `problem` that names the file and the cause."""
+    return _read(folder, name, need_outputs, [])
+
+
+def linked_files(folder: Path) -> list[Path]:
+    """The files that reading a case opens, and that are really elsewhere."""
+    opened: list[Path] = []
+    _read(folder, "", True, opened)
+    return [path for path in dict.fromkeys(opened) if not path.resolve().is_relative_to(folder.resolve())]
+
+
+def _read(folder: Path, name: str, need_outputs: bool, opened: list[Path]) -> Case:
     case, folder = Case(name), folder.resolve()
     try:
         with blaming(folder.name):
-            names = sorted(path.name for path in folder.iterdir())
-            case.model_file = folder / _model_name(names)
-        with blaming(case.model_file.name):
-            case.model, case.by_path = read_model(inside(folder, case.model_file), folder)
-        if "data.json" in names:
-            with blaming("data.json"):
-                case.tolerance = read_tolerance(inside(folder, folder / "data.json"))
-        numbered = sorted((int(m[1] or m[2]), m[0]) for m in map(DATA_SET.fullmatch, names) if m)
-        for _, data_set in numbered:
+            names = sorted((path.name for path in folder.iterdir()), key=_natural)
+            case.model_file = model_file = folder / _model_name(names)
+        reach = Reach(model_file, opened)
+        case = replace(read_model(model_file, reach), name=name)
+        case.tolerance = folder_tolerance(folder, names, reach)
+        for data_set in (name for name in names if is_data_set(folder, name)):
             with blaming(data_set):
-                case.data_sets.append(_read_data_set(folder, data_set, case.model.graph, need_outputs))
-        if need_outputs and not numbered:
-            raise UsageError(f"{case.model_file.name} has no data set: test_data_set_0 is missing")
+                case.data_sets.append(_read_data_set(folder / data_set, reach, case.model.graph, need_outputs))
+        if need_outputs and not case.data_sets:
+            raise UsageError(f"{model_file.name} has no data set: test_data_set_0 is missing")
     except UsageError as error:
         case.problem, case.data_sets = str(error), []
     return case
 
 
+def _natural(name: str) -> list[str | int]:
+    """A key that sorts 2 before 10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.lower()))]
+
+
 def _model_name(names: Sequence[str]) -> str:
-    models = [name for name in names if is_model_name(name)]
-    models = [name for name in models if name.lower().endswith(".onnx")] or models
-    if "model.onnx" in models:
-        return "model.onnx"
-    if len(models) != 1:
-        raise ValueError(f"name one of {', '.join(models)} model.onnx" if models else "model.onnx is missing")
-    return models[0]
+    for suffix in MODEL_SUFFIXES:
+        models = [name for name in names if is_model_name(name) and name.lower().endswith(suffix)]
+        if "model.onnx" in models:
+            return "model.onnx"
+        if len(models) > 1:
+            raise ValueError(f"name one of {', '.join(models)} model.onnx")
+        if models:
+            return models[0]
+    raise ValueError("model.onnx is missing")
 
 
-def read_tolerance(path: Path) -> Tolerance:
-    tolerance = msgspec.convert(files.read_json(path), Tolerance, strict=False)
-    if not (0 <= tolerance.rtol < math.inf and 0 <= tolerance.atol < math.inf):
-        raise ValueError("rtol and atol must be finite and at least 0")
-    return tolerance
-
-
-def _read_data_set(folder: Path, name: str, graph: GraphProto, need_outputs: bool) -> DataSet:
-    required, path = required_inputs(graph), folder / name
-    wanted = list(graph.output)
-    if name.endswith(".npz"):
-        arrays = read_archive(inside(folder, path))
+def _read_data_set(path: Path, reach: Reach, graph: GraphProto, need_outputs: bool) -> DataSet:
+    required, wanted = required_inputs(graph), list(graph.output)
+    if path.suffix.lower() == ".npz":
+        arrays = read_archive(reach.file(path))
         if "inputs" in arrays and "outputs" in arrays:
             inputs = _unstack(arrays["inputs"], graph.input, required, "input")
             outputs = _unstack(arrays["outputs"], graph.output, wanted, "output")
@@ -95,19 +103,23 @@ def _read_data_set(folder: Path, name: str, graph: GraphProto, need_outputs: boo
         else:
             raise ValueError("it needs the arrays 'inputs' and 'outputs', or one for each input and output")
     else:
-        if not path.resolve().is_relative_to(folder):
-            raise ValueError("it lies outside the case's folder")
-        inputs = _read_values(folder, _numbered(path, "input"), graph.input, required, "input")
-        output_files = _numbered(path, "output")
+        reach.require_inside(path)
+        inputs = _read_values(reach, _value_files(path, "input"), graph.input, required, "input")
+        output_files = _value_files(path, "output")
         if not output_files and not need_outputs:
             wanted = []
-        outputs = _read_values(folder, output_files, wanted, wanted, "output")
-    return DataSet(checked_values(graph.input, inputs, "input"), [outputs[value.name] for value in wanted], name)
+        outputs = _read_values(reach, output_files, wanted, wanted, "output")
+    inputs, outputs = checked_values(graph.input, inputs, "input"), checked_values(wanted, outputs, "output")
+    return DataSet(inputs, [outputs[value.name] for value in wanted], utf8_name(path.name))
 
 
-def _numbered(data_set: Path, role: str) -> list[Path]:
-    matches = (re.fullmatch(rf"{role}_(\d+)\.pb", path.name) for path in data_set.iterdir())
-    return [data_set / name for _, name in sorted((int(match[1]), match[0]) for match in matches if match)]
+def _value_files(data_set: Path, role: str) -> list[Path]:
+    """Numbered files come before any others, such as copies, and `.pb` before `.npy`."""
+    names = sorted((path.name for path in data_set.iterdir()), key=_natural)
+    found = [match for match in map(VALUE_FILE.fullmatch, names) if match and match[1].lower() == role]
+    found = [match for match in found if match[2].isdecimal()] or found
+    found = [match for match in found if match[3].lower() == "pb"] or found
+    return [data_set / match[0] for match in found]
 
 
 def _unstack(
@@ -120,29 +132,46 @@ def _unstack(
 
 
 def _read_values(
-    folder: Path,
+    reach: Reach,
     paths: Sequence[Path],
     declared: Sequence[ValueInfoProto],
     required: Sequence[ValueInfoProto],
     role: str,
 ) -> dict[str, Value]:
-    contents, values = [], {}
+    contents: list[bytes | Array] = []
+    names, values = [], {}
     for path in paths:
         with blaming(f"{path.parent.name}/{path.name}"):
-            contents.append(inside(folder, path).read_bytes())
-    names = [_stored_name(content, declared) for content in contents]
+            file = reach.file(path)
+            content = read_array(file) if path.suffix.lower() == ".npy" else file.read_bytes()
+        stored = _stored_name(content, declared) if isinstance(content, bytes) else ""
+        names.append(stored or _name_in(path, declared))
+        contents.append(content)
     for path, value in zip(paths, _bind(names, declared, required, role), strict=True):
         with blaming(f"{path.parent.name}/{path.name}"):
-            values[value.name] = _decode(contents.pop(0), value.type, path.parent, folder)
+            content = contents.pop(0)
+            values[value.name] = (
+                _decode(content, value.type, path.parent, reach) if isinstance(content, bytes) else content
+            )
     return values
 
 
-def _decode(content: bytes, type_: TypeProto, base: Path, folder: Path) -> Value:
+def _name_in(path: Path, declared: Sequence[ValueInfoProto]) -> str:
+    """The value that a file such as `input_mask.pb` or `input_ids.pb` is named after."""
+    label = path.stem.partition("_")[2]
+    named = (value.name for value in declared if value.name in (label, path.stem))
+    return "" if label.isdecimal() else next(named, "")
+
+
+def _decode(content: bytes, type_: TypeProto, base: Path, reach: Reach) -> Value:
+    if content.startswith(b"\x93NUMPY"):
+        raise ValueError("it is a NumPy array; give it the suffix .npy")
+
     def read(tensor: TensorProto) -> Array:
         if tensor.data_type == TensorProto.UNDEFINED:
             raise DecodeError
         if tensor.data_location == TensorProto.EXTERNAL:
-            inline(tensor, *locate(tensor, base, folder))
+            inline(tensor, *locate(tensor, base, reach))
         else:
             codec.check_size(tensor, len(content))
         try:

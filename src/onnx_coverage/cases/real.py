@@ -9,11 +9,12 @@ import onnx
 
 from .. import files
 from ..graphs.walk import required_inputs
+from ..report.model import Tolerance
 from ..values import codec
 from .case import Case, DataSet
-from .folders import read_tolerance
 from .official import shipped_folders
 from .suites import Group, Listing
+from .tolerances import read_bounds
 
 
 def list_groups(suite: str) -> list[Listing]:
@@ -34,4 +35,4 @@ def build(group: Group, names: Collection[str] | None) -> Iterator[Case]:
         codec.decode(path.with_name(f"{path.stem}_output_{index}.pb").read_bytes(), value.type)
         for index, value in enumerate(model.graph.output)
     ]
-    yield Case(group.name, model, [DataSet(inputs, outputs)], read_tolerance(about), model_file=path)
+    yield Case(group.name, model, [DataSet(inputs, outputs)], Tolerance(**read_bounds(about)), model_file=path)

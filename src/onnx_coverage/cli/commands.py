@@ -7,13 +7,14 @@ from typing import Any
 
 from .. import files
 from ..errors import UsageError
+from ..project import find_project
 from ..report import diff as diffs
-from ..report import exports, summary
+from ..report import exports
 from ..report import merge as merging
 from ..report.model import Report
 from ..settings import Settings
 from ..text import count, printable
-from . import terminal
+from . import gate, terminal
 
 _SELECTION = ("suites", "cases", "filter", "jobs", "cache")
 _RUNNING = ("runtimes", "timeout", "memory_limit")
@@ -27,61 +28,31 @@ def _warn(message: str) -> None:
     print(f"onnx-coverage: warning: {printable(message)}", file=sys.stderr)
 
 
-def _is_same(output: Path, source: Path) -> bool:
-    return output.exists() and output.samefile(source)
-
-
-def _require_comparable(path: Path, report: Report, other: Report) -> None:
-    """The cases that a shard lacks would go unguarded."""
-    if report.shard and report.shard.count > 1 and report.shard != other.shard:
-        raise UsageError(f"{path} is one shard of {report.shard.count}; merge the shards first")
-
-
 def run(options: Namespace) -> int:
     from ..runner.measure import measure
 
     tolerances: dict[str, dict[str, Any]] = {}
     for pattern, bounds in options.tolerance or ():
         tolerances.setdefault(pattern, {}).update(bounds)
-    settings = Settings.create(**_given(options, *_SELECTION, *_RUNNING, "shard"), tolerances=tolerances)
-    baseline = Report.load(options.baseline) if options.baseline else None
+    settings = Settings.of_project(**_given(options, *_SELECTION, *_RUNNING, "shard", "skips"), tolerances=tolerances)
+    checking = gate.Gate(options, settings)
     if options.output:
         files.require_writable(options.output)
-    replaces_baseline = baseline and options.output and _is_same(options.output, options.baseline)
-    if replaces_baseline and settings.shard:
-        raise UsageError(f"one shard cannot replace the baseline {options.baseline}; choose another output")
     measurement = measure(settings)
     report = measurement.report
-    if options.output and not replaces_baseline:
-        report.save(options.output)
-    changes = None
-    if baseline:
-        _require_comparable(options.baseline, baseline, report)
-        changes = diffs.diff(baseline, report, measurement.elsewhere)
-    failed = bool(changes and changes.regressed)
-    if replaces_baseline and failed:
-        _warn(f"{options.output} is the baseline, so the regressed report does not replace it")
-    elif replaces_baseline:
-        report.save(options.output)
     for warning in measurement.warnings():
         _warn(warning)
+    if report.cases and all(result.status == "invalid" for case in report.cases for result in case.results.values()):
+        raise UsageError("no case could be read, so nothing was measured")
+    if options.output and not checking.is_output:
+        report.save(options.output)
+    changes = checking.compare(report, measurement.elsewhere)
+    if checking.is_output and changes and changes.regressed:
+        _warn(f"{options.output} is the baseline, so the regressed report does not replace it")
+    elif checking.is_output:
+        report.save(options.output)
     terminal.show(terminal.summary_lines(report))
-    if changes:
-        terminal.show(["", *terminal.diff_lines(changes)])
-    if options.fail_under and report.cases and _is_under(report, options.fail_under):
-        failed = True
-    return int(failed)
-
-
-def _is_under(report: Report, bar: float) -> bool:
-    """Whether any runtime's rate is under the bar. It says which."""
-    is_under = False
-    for column in report.runtimes:
-        counted = summary.tally(summary.headline_cases(report), column.label)
-        if counted.percent < bar:
-            terminal.show([f"{column.label} passes {counted.percent:.2f}%, under {bar:g}%."])
-            is_under = True
-    return is_under
+    return int(checking.announce(report, changes))
 
 
 def cases(options: Namespace) -> int:
@@ -89,7 +60,7 @@ def cases(options: Namespace) -> int:
     from ..runner.selection import select
     from ..runner.workers import Workers
 
-    with Workers(Settings.create(**_given(options, *_SELECTION))) as workers:
+    with Workers(Settings.of_project(**_given(options, *_SELECTION))) as workers:
         selected = select(workers).cases
         for found in selected:
             if found.problem and (options.write or not found.case.is_derived):
@@ -114,11 +85,11 @@ def site(options: Namespace) -> int:
 
 def diff(options: Namespace) -> int:
     old, new = Report.load(options.old), Report.load(options.new)
-    _require_comparable(options.old, old, new)
-    _require_comparable(options.new, new, old)
-    changes = diffs.diff(old, new)
-    terminal.show(terminal.diff_lines(changes))
-    return int(changes.regressed)
+    gate.require_comparable(options.old, old, new)
+    gate.require_comparable(options.new, new, old)
+    changes, strict = diffs.diff(old, new), gate.is_strict(options, find_project(Path()))
+    terminal.show(terminal.diff_lines(changes, strict))
+    return int(gate.fails(changes, strict))
 
 
 def merge(options: Namespace) -> int:
@@ -129,13 +100,15 @@ def merge(options: Namespace) -> int:
 
 
 def export(options: Namespace) -> int:
-    content = exports.export(Report.load(options.report), options.format, options.column)
-    if options.output and _is_same(options.output, options.report):
-        raise UsageError(f"{options.output} is the report itself; choose another output")
-    if options.output and str(options.output) != "-":
-        files.write(options.output, content)
-    else:
-        sys.stdout.buffer.write(content)
+    report = Report.load(options.report)
+    if options.output in (None, "-"):
+        sys.stdout.buffer.write(exports.export(report, options.format, options.column))
+        return 0
+    contents = exports.export_files(report, options.format, options.column, options.output)
+    for path in contents:
+        if gate.is_same(path, options.report):
+            raise UsageError(f"{path} is the report itself; choose another output")
+    files.write_all(contents)
     return 0
 
 

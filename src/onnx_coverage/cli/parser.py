@@ -1,15 +1,18 @@
 """The command line's grammar."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from pathlib import Path
 
 from .. import __version__
 from ..cases.suites import SUITES
 from ..report.exports import FORMATS
+from ..text import utf8_name
+
+_STRICT = "also exit 1 on a fix that the baseline does not record"
 
 
 def _tolerance(text: str) -> tuple[str, dict[str, str]]:
-    pattern, _, bounds = text.rpartition(":")
+    pattern, _, bounds = utf8_name(text).rpartition(":")
     pairs = [pair.partition("=") for pair in bounds.split(",")]
     if not pattern or not all(value for _, _, value in pairs):
         raise ArgumentTypeError(f"{text!r} is not of the form REGEX:atol=1e-3[,rtol=1e-2]")
@@ -23,7 +26,7 @@ def _dimension(text: str) -> tuple[str, int]:
     return name, int(size)
 
 
-def _percent(text: str) -> float:
+def percent(text: str) -> float:
     try:
         if 0 <= (value := float(text.removesuffix("%"))) <= 100:
             return value
@@ -36,9 +39,9 @@ def _add_selection(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--suite", dest="suites", action="append", choices=SUITES, help="default: node, simple and extra")
     add("--cases", action="append", metavar="DIR", help="a case folder, or a tree of them")
-    add("-k", dest="filter", metavar="REGEX", help="only the cases whose name matches")
+    add("-k", dest="filter", type=utf8_name, metavar="REGEX", help="only the cases whose name matches")
     add("--jobs", type=int, metavar="N", help="worker processes (default: the usable cores)")
-    add("--no-cache", dest="cache", action="store_false", help="neither read nor write the cache")
+    add("--no-cache", dest="cache", action="store_false", default=None, help="neither read nor write the cache")
 
 
 def _add_runtimes(parser: ArgumentParser) -> None:
@@ -46,7 +49,7 @@ def _add_runtimes(parser: ArgumentParser) -> None:
     spec = "[LABEL=]NAME[,option=value]... (default: onnxruntime)"
     add("--runtime", dest="runtimes", action="append", metavar="SPEC", help=spec)
     add("--timeout", type=float, metavar="SECONDS", help="for one case in one scenario (default: 60)")
-    add("--memory-limit", type=float, metavar="MB", help="for one worker (default: half the machine's)")
+    add("--memory-limit", type=float, metavar="MB", help="for one worker (default: half of what is usable)")
 
 
 def build_parser() -> ArgumentParser:
@@ -62,9 +65,11 @@ def build_parser() -> ArgumentParser:
     _add_runtimes(run)
     add = run.add_argument
     add("--tolerance", action="append", type=_tolerance, metavar="REGEX:atol=A,rtol=R", help="loosen some cases")
+    add("--skip", dest="skips", action="append", type=utf8_name, metavar="REGEX:REASON", help="do not run some cases")
     add("--shard", metavar="I/N", help="run only part I of N, counting from 1")
     add("--baseline", type=Path, metavar="REPORT", help="exit 1 on a regression from this report")
-    add("--fail-under", type=_percent, metavar="PERCENT", help="exit 1 if a runtime passes less")
+    add("--strict", action=BooleanOptionalAction, help=_STRICT)
+    add("--fail-under", type=percent, metavar="PERCENT", help="exit 1 if a runtime passes less")
     add("-o", "--output", type=Path, metavar="REPORT", help="save the report as JSON")
 
     cases = command("cases", "list cases, write them as folders, or print one as a script")
@@ -81,6 +86,7 @@ def build_parser() -> ArgumentParser:
     add = command("diff", "list what changed between two reports; exit 1 on a regression").add_argument
     add("old", type=Path, metavar="OLD")
     add("new", type=Path, metavar="NEW")
+    add("--strict", action=BooleanOptionalAction, help=_STRICT)
 
     add = command("merge", "join shards, and columns measured elsewhere").add_argument
     add("reports", nargs="+", type=Path, metavar="REPORT")
@@ -90,7 +96,7 @@ def build_parser() -> ArgumentParser:
     add("report", type=Path, metavar="REPORT")
     add("--format", required=True, choices=FORMATS)
     add("--column", metavar="LABEL", help="only this column (badge and scoreboard: the first runtime)")
-    add("-o", "--output", type=Path, metavar="PATH", help="default: standard output")
+    add("-o", "--output", metavar="PATH", help="default: standard output")
 
     check = command("check", "will this model run, and if not, which node and why?")
     _add_runtimes(check)

@@ -13,6 +13,7 @@ from ..report.summary import (
     headline_cases,
     rate_rows,
     rated_cases,
+    survived_crashes,
     versions,
 )
 from ..text import count, one_line, shorten
@@ -41,6 +42,8 @@ def summary_lines(report: Report) -> Iterator[str]:
         if cases:
             yield ""
             yield from table([[heading, *RATE_HEADER[1:], ""], *rate_rows(cases, report.columns)], right=(1, 2, 3))
+    if crashes := survived_crashes(report.columns):
+        yield from ("", *crashes)
     if len(suites := by_suite(rated_cases(report))) > 1:
         header = ["Suite", "Tests", *(column.title for column in report.columns)]
         yield ""
@@ -65,7 +68,7 @@ def _failures(cases: Sequence[CaseReport], column: Column) -> Iterator[str]:
         yield f"{sum(len(cause.cases) for cause in rest):7,}  with {count(len(rest), 'other cause')}"
 
 
-def diff_lines(changes: Diff) -> Iterator[str]:
+def diff_lines(changes: Diff, strict: bool) -> Iterator[str]:
     sections = changes.sections()
     for heading, lines, is_regression in sections:
         shown = lines if is_regression else lines[:_UNALARMING]
@@ -75,3 +78,5 @@ def diff_lines(changes: Diff) -> Iterator[str]:
             yield f"  … and {len(lines) - len(shown):,} more"
     if not changes.regressed:
         yield "No regressions." if sections else "No changes."
+    if strict and changes.fixes:
+        yield f"The baseline does not record {count(len(changes.fixes), 'fixed verdict')}; save it again."

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..errors import UsageError
 from ..runner.workers import Workers
-from ..settings import PathLike, Settings, listed
+from ..runtimes.spec import RuntimeSpec
+from ..settings import PathLike, Settings, distinct, listed
 from . import handover
 from .crew import Crew
 from .evidence import Given, Request
@@ -34,9 +37,10 @@ def check(
     generated, with `dims` for symbolic sizes. `expected` gives outputs by name in the same way. `against` names
     runtimes that give a second opinion and get no answer. `write` is a folder that receives each culprit as a case.
     """
-    answered = listed("runtimes", runtimes) or ["onnxruntime"]
-    everyone = [*answered, *(spec for spec in listed("against", against) if spec not in answered)]
-    settings = Settings.create(runtimes=everyone, timeout=timeout, memory_limit=memory_limit, jobs=1)
+    settings = Settings.of_project(runtimes=runtimes, timeout=timeout, memory_limit=memory_limit, jobs=1)
+    answered = settings.runtimes
+    seconds = [RuntimeSpec.parse(text, Path()) for text in listed("against", against)]
+    settings = replace(settings, runtimes=distinct(dict.fromkeys([*answered, *seconds])))
     for name, size in (dims or {}).items():
         if not isinstance(size, int) or size < 0:
             raise UsageError(f"the size of {name!r} must be a whole number, not {size!r}")

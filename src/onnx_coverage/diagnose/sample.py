@@ -7,7 +7,7 @@ from typing import NamedTuple
 from onnx import ModelProto, TensorProto, numpy_helper
 
 from ..cases.case import Case
-from ..cases.reading import inline, locate
+from ..cases.reading import Reach, blaming, inline, locate
 from ..graphs.walk import copy_of
 from ..report.model import Tolerance
 from ..values.types import Value
@@ -90,7 +90,7 @@ class Sample:
     def array(self, tensor: TensorProto) -> Value:
         if tensor.data_location == TensorProto.EXTERNAL:
             assert self.case.model_file is not None
-            folder = self.case.model_file.parent.resolve()
-            tensor = copy_of(tensor)
-            inline(tensor, *locate(tensor, folder, folder))
-        return numpy_helper.to_array(tensor)
+            file, tensor = self.case.model_file, copy_of(tensor)
+            inline(tensor, *locate(tensor, file.parent, Reach(file)))
+        with blaming(f"the tensor {tensor.name!r} is damaged"):
+            return numpy_helper.to_array(tensor)

@@ -1,5 +1,6 @@
 """The model under `check`, with its inputs and expected outputs, as the user gave them."""
 
+import zipfile
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from onnx import GraphProto, ValueInfoProto
 
 from ..cases.case import Case, DataSet
 from ..cases.folders import checked_values, read_case
-from ..cases.reading import blaming, read_archive, read_model
+from ..cases.reading import blaming, read_archive, read_array, read_model
 from ..errors import UsageError, unknown
 from ..graphs.explicit import inlined
 from ..graphs.walk import model_nodes, required_inputs
@@ -27,8 +28,7 @@ from .step_oracle import StepOracle
 def load_case(request: Request) -> Case:
     path = Path(request.model)
     if not path.is_dir():
-        model, by_path = read_model(path, path.parent.resolve())
-        return Case(path.stem, model, model_file=path, by_path=by_path)
+        return read_model(path)
     case = read_case(path, path.name, need_outputs=False)
     if case.problem:
         raise UsageError(f"{path.name}: {case.problem}")
@@ -91,13 +91,26 @@ def _expected(given: Given, graph: GraphProto) -> dict[str, Value]:
         return checked_values(graph.output, values, "output")
 
 
+def _load(given: Given) -> dict[str, Value]:
+    path = Path(given.path)
+    if given.is_dict:
+        return dict(handover.take(path))
+    if path.suffix.lower() == ".npy":
+        return {"arr_0": read_array(path)}
+    if not zipfile.is_zipfile(path):
+        raise ValueError("it is cut short, or is neither an .npz nor an .npy file")
+    return read_archive(path)
+
+
 def _read_values(
     given: Given, declared: Sequence[ValueInfoProto], usual: Sequence[ValueInfoProto], role: str
 ) -> dict[str, Value]:
-    values = handover.take(Path(given.path)) if given.is_dict else read_archive(Path(given.path))
+    values = _load(given)
     names, kinds = [value.name for value in usual], {value.name: kind_of(value.type) for value in declared}
     if values.keys() == {f"arr_{index}" for index in range(len(names))} - set(names):  # np.savez(a, b)
         values = {name: values[f"arr_{index}"] for index, name in enumerate(names)}
+    elif Path(given.path).suffix.lower() == ".npy":
+        raise ValueError(f"it holds one array, but the model has {len(names)} {role}s; save them by name with np.savez")
     if strangers := sorted(values.keys() - kinds.keys()):
         raise unknown(f"{role} in {given.name}:", strangers[0], names)
     return {k: np.asarray(v) if kinds[k] == "tensor" else map_arrays(np.asarray, v) for k, v in values.items()}

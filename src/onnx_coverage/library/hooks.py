@@ -58,9 +58,10 @@ def analyze(
     and likewise `post_` for each node, and `end_run(outputs)`; then `end_analysis()`, even after an error.
     """
     if not isinstance(model, ModelProto):
-        model, by_path = read_model(Path(model), Path(model).parent.resolve())
-        if by_path:
+        case = read_model(Path(model))
+        if case.by_path:
             raise UsageError("the reference evaluator cannot load a model over 2 GB")
+        model = case.model
     _refuse_misspelt(analysis, model)
     watcher = _Watcher(analysis, {(function.domain, function.name) for function in model.functions})
     evaluator = watcher.evaluator_class()(model)

@@ -47,10 +47,12 @@ def merge(reports: Sequence[Report]) -> Report:
 
 def _place(column: Column, columns: dict[str, Column]) -> str:
     """Add a column unless it is there, and return its label."""
-    first = columns.setdefault(column.label, column)
+    first = columns.setdefault(column.label, replace(column, survived_crashes=0))
     if (first.spec, first.versions) == (column.spec, column.versions):
         limits = {"ceiling": first.ceiling or column.ceiling, "ir_version": first.ir_version or column.ir_version}
-        columns[column.label] = replace(first, **limits)
+        columns[column.label] = replace(
+            first, survived_crashes=first.survived_crashes + column.survived_crashes, **limits
+        )
         return column.label
     if column.is_runtime or first.is_runtime:
         raise UsageError(

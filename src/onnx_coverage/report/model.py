@@ -75,6 +75,7 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     worst: Worst | None = None
     shapes: tuple[tuple[str, str, str], ...] = ()  # output, inferred, real
     loosened: Tolerance | None = None
+    needs_loosening: bool | None = None  # for a loosened pass, whether it misses the case's own tolerance
     spans: tuple[Span, ...] = ()  # for a matrix case on a runtime
 
     @property
@@ -172,6 +173,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     platform: str = ""
     ceiling: int | None = None  # the default-domain opset from which the matrix found the runtime to refuse models
     ir_version: int | None = None  # the newest that the matrix found it to take
+    survived_crashes: int = 0  # cases that killed their process, and then ran in a fresh one
 
     @property
     def is_runtime(self) -> bool:

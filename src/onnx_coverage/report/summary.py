@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from ..text import count
 from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result, Suite
 
 K = TypeVar("K")
@@ -136,6 +137,15 @@ def causes(cases: Sequence[CaseReport], column: Column) -> list[Cause]:
         Cause(column, group[0].results[column.label].status, text, group) for text, group in groups.items() if text
     ]
     return sorted(found, key=lambda cause: (-len(cause.cases), cause.text))
+
+
+def survived_crashes(columns: Iterable[Column]) -> list[str]:
+    """A sentence for each column that had any."""
+    return [
+        f"{column.title} crashed {count(column.survived_crashes, 'time')} on a case that then ran in a fresh process."
+        for column in columns
+        if column.survived_crashes
+    ]
 
 
 def versions(columns: Iterable[Column]) -> str:

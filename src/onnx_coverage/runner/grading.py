@@ -1,6 +1,7 @@
 """Answers questions about cases, from the cache or from workers."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class _Page(Struct):
 
     date: int = 0
     results: dict[str, Result] = {}
+    retried: set[str] = set()  # those that took a second try, after a crash
 
 
 class _Job(NamedTuple):
@@ -52,6 +54,7 @@ class Grader:
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
         self._pages: dict[str, _Page] = {}
+        self.survived_crashes = Counter[str]()  # by column label
 
     @property
     def newest(self) -> int | None:
@@ -76,13 +79,19 @@ class Grader:
         (group, case, problem), planned, opset = question
         if problem:
             return Result("invalid", reason=problem)
+        for skip in self._workers.settings.skips if planned.scenario.compares_values else ():
+            if skip.pattern.search(case.name):
+                return Result("skipped", reason=skip.reason)
         page_key = f"results {group.key} {planned.key or planned.scenario.label}"
         if page_key not in self._pages:
             self._pages[page_key] = self._workers.cache.get(page_key, _Page) or _Page()
         rules = self._workers.settings.tolerances
         loosened = _loosened(rules, case) if rules and planned.scenario.compares_values else None
         slot = f"{case.name} {opset} {loosened}"
-        return self._pages[page_key].results.get(slot) or _Job(position, loosened, page_key, slot)
+        page = self._pages[page_key]
+        if slot in page.retried:
+            self.survived_crashes[planned.scenario.label] += 1
+        return page.results.get(slot) or _Job(position, loosened, page_key, slot)
 
     def _run(self, jobs: Sequence[_Job], questions: Sequence[Question]) -> dict[int, Result]:
         workers, calls = self._workers, []
@@ -101,7 +110,12 @@ class Grader:
                 result = answer.result() if isinstance(answer, Died) else answer
                 results[job.position] = replace(result, loosened=job.loosened) if job.loosened else result
                 page.date = int(time.time())
-                if questions[job.position].planned.key and _is_repeatable(answer):
+                asked = questions[job.position].planned
+                has_survived = index in asked.pool.retried and result.status != "crash"
+                self.survived_crashes[asked.scenario.label] += has_survived
+                if asked.key and _is_repeatable(answer):
+                    if has_survived:
+                        page.retried.add(job.slot)
                     page.results[job.slot] = results[job.position]
                     unsaved[job.page_key] = page
                 if time.monotonic() > due:

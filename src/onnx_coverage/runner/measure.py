@@ -37,10 +37,11 @@ class Measurement(NamedTuple):
 def run(**options: Any) -> Report:
     """Measure, and return the report.
 
-    The keyword options mirror the command line: `suites`, `cases`, `runtimes`, `filter`, `tolerances`,
-    `jobs`, `timeout`, `memory_limit`, `cache` and `shard`. Unusable input raises `UsageError`.
+    The keyword options mirror the command line: `suites`, `cases`, `runtimes`, `filter`, `tolerances`, `skips`,
+    `jobs`, `timeout`, `memory_limit`, `cache` and `shard`. Those left out come from `pyproject.toml`.
+    Unusable input raises `UsageError`.
     """
-    measurement = measure(Settings.create(**options))
+    measurement = measure(Settings.of_project(**options))
     for warning in measurement.warnings():
         warnings.warn(warning, stacklevel=2)
     return measurement.report
@@ -72,7 +73,8 @@ def measure(settings: Settings, log: Callable[[str], None] | None = None) -> Mea
         case.results = {label: case.results[label] for label in columns}
     # The date is that of the newest measurement, so that an unchanged project gives an unchanged report.
     date = datetime.fromtimestamp(grader.newest or time.time(), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    report = Report(cases, list(columns.values()), date, machine, selection.shard, selection.suites)
+    shown = [replace(column, survived_crashes=grader.survived_crashes[label]) for label, column in columns.items()]
+    report = Report(cases, shown, date, machine, selection.shard, selection.suites)
     return Measurement(report, selection.elsewhere)
 
 
@@ -108,9 +110,9 @@ def _column(workers: Workers, planned: Planned) -> Column:
     entry = f"column {workers.fingerprints.foundation} {planned.key} {label}"
     if known := workers.cache.get(entry, Column):
         return known
-    # Spare calls start the other workers, which would otherwise wait for this one's imports.
-    spares = [LOAD_ONNX] * (min(workers.settings.jobs, 8) - 1)
-    answer = dict(planned.pool.map([call(tasks.start, (planned.scenario,)), *spares], workers.internal_timeout))[0]
+    if workers.settings.suites and not workers.settings.filter.pattern:
+        planned.pool.fill(LOAD_ONNX)  # whole suites need every worker, and their imports can overlap
+    answer = planned.pool.call(call(tasks.start, (planned.scenario,)), workers.internal_timeout)
     if isinstance(answer, Died):
         raise UsageError(f"runtime {label!r} cannot start: {answer.reason}")
     if planned.key:

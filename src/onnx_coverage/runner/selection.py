@@ -12,7 +12,7 @@ from ..cases.tree import folder_groups
 from ..errors import UsageError
 from ..fingerprint import case_digest, digest
 from ..report.model import DEFAULT_DOMAIN, FOLDERS, WHOLE_MODEL, CaseReport, Shard, Suite, in_order, unexpanded
-from ..text import one_line
+from ..text import one_line, utf8_name
 from .calls import Died, call
 from .workers import Workers, tasks
 
@@ -112,7 +112,9 @@ def _build(
     for group, case, _ in selected:
         if group.content:  # a report holds no path of this machine
             folder = Path(group.path)
-            case.folder = one_line(folder.relative_to(here).as_posix() if folder.is_relative_to(here) else case.name)
+            case.folder = (
+                one_line(utf8_name(folder.relative_to(here).as_posix())) if folder.is_relative_to(here) else case.name
+            )
     return selected
 
 

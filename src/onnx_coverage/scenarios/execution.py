@@ -73,10 +73,12 @@ def judge(case: Case, data: DataSet, got: object, tolerance: Tolerance) -> Diffe
 
 
 def execute(runtime: Runtime, case: Case, tolerance: Tolerance) -> Result:
-    differences = []
+    differences, needs_loosening = [], None if tolerance == case.tolerance else False
     try:
         for data, got in zip(case.data_sets, outputs_of(runtime, case, case.data_sets), strict=True):
             difference = judge(case, data, got, tolerance)
+            if needs_loosening is False and judge(case, data, got, case.tolerance).kind:
+                needs_loosening = True
             if difference.kind and len(case.data_sets) > 1:
                 difference = difference._replace(reason=f"{data.name}: {difference.reason}")
             differences.append(difference)
@@ -84,7 +86,8 @@ def execute(runtime: Runtime, case: Case, tolerance: Tolerance) -> Result:
         return error.result
     overall = combine(differences)
     if not overall.kind:
-        return Result("pass", overall.error, reason=max(difference.reason for difference in differences))
+        reason = max(difference.reason for difference in differences)
+        return Result("pass", overall.error, reason=reason, needs_loosening=needs_loosening)
     return mismatch(overall, f"; compared with {case.oracle}" if case.oracle else "")
 
 

@@ -20,7 +20,7 @@ class Scenario(Protocol):
 
     @property
     def compares_values(self) -> bool:
-        """Whether tolerances matter to it."""
+        """Whether it runs the case, so that tolerances and skips apply to it."""
 
     def digest(self, fingerprints: Fingerprints) -> str | None:
         """Identifies it to the cache. None if it cannot be identified."""

@@ -34,10 +34,11 @@ _MEASURING: dict[str, Any] = {
     "runtimes": [],
     "filter": "",
     "tolerances": {},
+    "skips": {},
     "jobs": None,
     "timeout": None,
     "memory_limit": None,
-    "cache": True,
+    "cache": None,
 }
 OPTIONS = _MEASURING | {"reports": [], "history": [], "operator_pages": False}
 
@@ -112,7 +113,8 @@ class Sources:
     @classmethod
     def configured(cls, config: Config, base: Path) -> Self:
         """Paths start at the folder of conf.py."""
-        settings = Settings.create(base, **{name: config[f"onnx_coverage_{name}"] for name in _MEASURING})
+        given = {name: config[f"onnx_coverage_{name}"] for name in _MEASURING}
+        settings = Settings.of_project(base, **{name: v for name, v in given.items() if v != _MEASURING[name]})
         reports = [base / path for path in listed("reports", config.onnx_coverage_reports)]
         history = []
         for entry in listed("history", config.onnx_coverage_history):

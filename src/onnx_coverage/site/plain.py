@@ -57,6 +57,7 @@ def _breakdown(first: str, groups: dict[str, list[CaseReport]], columns: Sequenc
 def _summary(report: Report, content: Content) -> Iterator[nodes.Node]:
     cases = summary.headline_cases(report)
     yield _rates(cases, report.columns)
+    yield from map(_paragraph, summary.survived_crashes(report.columns))
     yield _paragraph(summary.measured(report))
     if len(suites := summary.by_suite(cases)) > 1:
         yield _breakdown("Suite", suites, report.columns)

@@ -1,13 +1,14 @@
 """Values to and from the protobuf messages of `input_K.pb` files, directed by the graph's types."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto, TypeProto, numpy_helper
 
-from .types import Array, Value, inner_type, kind_of, type_of, type_text
+from .types import ELEMENT_NAMES, Array, Value, dtype_of, inner_type, kind_of, type_of, type_text
 
 # A graph may leave an output untyped; its file then holds a tensor.
 _MESSAGES: dict[str, Any] = {
@@ -33,6 +34,16 @@ def check_size(tensor: TensorProto, stored_bytes: int) -> None:
     """Refuse dimensions that the stored bytes cannot fill, before anything allocates them."""
     if min(tensor.dims, default=0) < 0 or math.prod(tensor.dims) > 4 * stored_bytes:
         raise ValueError(f"a tensor claims the shape {list(tensor.dims)} but has only {stored_bytes} bytes")
+
+
+def stored_size(tensor: TensorProto) -> int:
+    """The bytes that a tensor's raw data takes. Types under 8 bits are packed."""
+    name = ELEMENT_NAMES.get(tensor.data_type, "undefined")
+    if name in ("undefined", "string"):
+        raise ValueError(f"{tensor.name!r} has a type that cannot be stored as raw data")
+    packed = re.match(r"(?:u?int|float)([246])(?!\d)", name)
+    bits = int(packed[1]) if packed else 8 * dtype_of(name).itemsize
+    return (math.prod(tensor.dims) * bits + 7) // 8
 
 
 def from_message(message: Any, type_: TypeProto, read: Callable[[TensorProto], Array] = numpy_helper.to_array) -> Value:

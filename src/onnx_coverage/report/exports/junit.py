@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...text import printable
 from ..model import CaseReport, Report
-from ..summary import NOT_MEASURED, UNKNOWN, derived_suites, rated_cases, shown_status
+from ..summary import NOT_MEASURED, UNKNOWN, derived_suites, rated_cases, shown_status, survived_crashes
 
 _OUTCOMES = {"mismatch": "failure"} | dict.fromkeys(("unsupported", "skipped", UNKNOWN, NOT_MEASURED), "skipped")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -19,6 +19,8 @@ def render(report: Report) -> str:
             root.append(_test_suite(column.label, rated, column.label))
         for suite, cases in derived.items():
             root.append(_test_suite(f"{column.label} {suite.name}", cases, column.label))
+        for sentence in survived_crashes([column] if report.cases else []):
+            SubElement(root[-1], "system-err").text = sentence
     for element in (root, *root):
         tags = Counter(inner.tag for inner in element.iter())
         element.attrib |= {"tests": str(tags["testcase"])} | {name: str(tags[tag]) for name, tag in _TOTALS.items()}
@@ -35,5 +37,5 @@ def _test_suite(name: str, cases: list[CaseReport], label: str) -> Element:
             outcome = SubElement(test, _OUTCOMES.get(status, "error"), type=status, message=status)
             if result:
                 outcome.set("message", f"{status}: {result.reason}")
-                outcome.text = result.message
+                outcome.text = "\n\n".join(filter(None, (f"{status}: {result.reason}", result.message)))  # for GitLab
     return suite

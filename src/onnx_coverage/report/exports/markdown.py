@@ -15,6 +15,7 @@ from ..summary import (
     measured,
     rate_rows,
     rated_cases,
+    survived_crashes,
 )
 
 _CAUSES = 15
@@ -32,7 +33,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def render(report: Report) -> str:
     columns = report.columns
-    parts = ["## ONNX coverage", _plain(measured(report))]
+    parts = ["## ONNX coverage", _plain(measured(report)), *map(_plain, survived_crashes(columns))]
     if rated := rated_cases(report):
         parts.append(_table([*RATE_HEADER, "Results"], rate_rows(rated, columns)))
     for suite, cases in derived_suites(report).items():

@@ -16,6 +16,9 @@ from timing import BIN, TOOL, Command, in_turn, remove, sphinx
 
 from onnx_coverage import Report
 from onnx_coverage.diagnose.inputs import generate_inputs
+from onnx_coverage.runtimes.onnxruntime_web.adapter import SERVER
+from onnx_coverage.runtimes.registry import BUILT_IN
+from onnx_coverage.runtimes.releases import release_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 BASELINES = ROOT / "benchmarks" / "baselines"
@@ -24,6 +27,7 @@ MODELS = {
     "Piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
     "Kokoro, quantized": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx"),
 }
+WEB, WEB_CASES = "1.31.1", "^test_(add|gemm|matmul)"
 missed = []
 
 
@@ -124,6 +128,30 @@ def checking(work: Path, rounds: int) -> None:
     row("memory of `check` on MiniLM", f"{memory:.0f} MB", f"{memory_bar:.0f} MB", met=memory < memory_bar)
 
 
+def on_the_web(work: Path, rounds: int) -> None:
+    """Each way runs one case and many, so that what a run costs before its first case drops out."""
+    package = release_folder(BUILT_IN["onnxruntime-web"], WEB)
+    ways = {
+        "long-lived": f"onnxruntime-web,version={WEB}",
+        "one-shot": f"command,run={BASELINES}/web_once.sh {SERVER} {package}",
+    }
+    each = {}
+    for way, runtime in ways.items():
+        copies = 40 if way == "long-lived" else 1  # the same cases, often enough to be timed
+        for copy in range(copies):
+            Command([TOOL, "cases", "--suite", "node", "-k", WEB_CASES, "--write", work / way / str(copy)]).time()
+        number = len(list((work / way).glob("*/*/model.onnx")))
+        run = [TOOL, "run", "--no-cache", "--inference", "none", "--jobs", 1, "--runtime", runtime, "--cases"]
+        many, one = Command([*run, work / way]), Command([*run, work / way / "0/test_add"])
+        in_turn([many, one], rounds)
+        each[way] = (many.seconds - one.seconds) / (number - 1)
+    ratio = each["one-shot"] / each["long-lived"]
+    header("onnxruntime-web", "Long-lived", "One-shot", "Speed-up", "Bar", "Result")
+    row(
+        "each case", *(f"{seconds * 1000:.1f} ms" for seconds in each.values()), f"{ratio:.0f}x", "50x", met=ratio >= 50
+    )
+
+
 def in_browser(work: Path, rounds: int) -> None:
     Command([TOOL, "run", "--suite", "node", "-o", work / "node.json"], work / "cache").time()
     header("Front page", "Usable in", "Bar", "Slowest filter", "Bar", "Result")
@@ -180,6 +208,7 @@ if __name__ == "__main__":
     parts = {
         "baselines": against_baselines,
         "check": checking,
+        "web": on_the_web,
         "browser": in_browser,
         "scale": at_scale,
         "interfaces": every_interface,

@@ -25,8 +25,12 @@ onnx_coverage_runtimes = [
 ]
 onnx_coverage_suites = ["node", "simple", "extra", "matrix", "features", "contrib"]
 onnx_coverage_operator_pages = True
-# The Pages workflow checks its earlier reports out here.
-onnx_coverage_history = [str(path) for path in Path(__file__).parents[1].glob("build/history/*.json")]
+# The Pages workflow puts the reports of its jobs, and those of earlier runs, here.
+_BUILD = Path(__file__).parents[1] / "build"
+onnx_coverage_history = [str(path) for path in _BUILD.glob("history/*.json")]
+onnx_coverage_reports = [str(path) for path in sorted(_BUILD.glob("reports/*.json"))]
+if onnx_coverage_reports:
+    onnx_coverage_reports.append("front-page.json")  # a column whose job broke shows as not measured
 
 sphinx_gallery_conf = {
     "examples_dirs": "../gallery",

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,15 @@ HOSTILE = [
 def missing(what):
     """Skip on a machine that lacks something, but never in CI."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def require(runtime):
+    """An optional runtime, which the environment of the oldest versions never has."""
+    module = {"opencv": "cv2", "openvino": "openvino", "tract": "tract", "tvm": "tvm"}.get(runtime)
+    if module and not IS_PINNED:
+        pytest.skip("the oldest environment has no optional runtime")
+    if module and not find_spec(module):
+        missing(runtime)
 
 
 def floats(*values):

@@ -10,7 +10,55 @@ on:
 concurrency: pages
 
 jobs:
+  plan:
+    runs-on: ubuntu-latest
+    outputs:
+      onnx: ${{ steps.plan.outputs.onnx }}
+      columns: ${{ steps.plan.outputs.columns }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - id: plan
+        run: python .github/plan_pages.py >> "$GITHUB_OUTPUT"
+
+  measure:
+    needs: plan
+    name: ${{ matrix.column.name }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        column: ${{ fromJSON(needs.plan.outputs.columns) }}
+    env:
+      EXTRA: ${{ matrix.column.extra }}
+      NAME: ${{ matrix.column.name }}
+      RUNTIME: ${{ matrix.column.runtime }}
+      INFERENCE: ${{ matrix.column.inference }}
+      ONNX: ${{ needs.plan.outputs.onnx }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Install the locale that StringNormalizer needs
+        run: sudo locale-gen en_US.UTF-8
+      # One onnx for every job, since another release has other cases.
+      - run: pip install ".$EXTRA" "onnx==$ONNX"
+      - run: >
+          onnx-coverage run --runtime "$RUNTIME" --inference "$INFERENCE" -o "$NAME.json"
+          --suite node --suite simple --suite extra --suite matrix --suite features --suite contrib
+      - uses: actions/upload-artifact@v4
+        with:
+          name: report-${{ matrix.column.name }}
+          path: ${{ matrix.column.name }}.json
+
   build:
+    needs: measure
+    if: ${{ !cancelled() }} # a runtime that broke is only missing from the site
     runs-on: ubuntu-latest
     permissions:
       contents: write # to keep this run's report on the branch coverage-history
@@ -19,8 +67,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - name: Install the locale that StringNormalizer needs
-        run: sudo locale-gen en_US.UTF-8
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: report-*
+          merge-multiple: true
+          path: build/reports
       - name: Fetch the earlier reports
         run: |
           status=0
@@ -31,8 +82,8 @@ jobs:
             git fetch --depth 1 origin coverage-history
             git worktree add -b coverage-history build/history FETCH_HEAD
           fi
-      - name: Measure the newest release of every runtime
-        run: make html EXTRAS=docs,openvino,tract,opencv PINS=
+      - name: Build the site from the reports
+        run: ls build/reports/*.json && make html EXTRAS=docs
       - name: Keep this report
         working-directory: build/history
         run: |
@@ -49,6 +100,7 @@ jobs:
 
   deploy:
     needs: build
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
     permissions:
       pages: write

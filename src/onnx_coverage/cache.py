@@ -90,10 +90,14 @@ class Cache:
             connection.close()
 
 
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("onnx-coverage").absolute()
+
+
 def open_cache(scratch: Path, *, keep: bool) -> Cache:
     """The user's cache, or one in `scratch` that lasts for this run: workers share built cases through it."""
     if keep:
-        cache = Cache(platformdirs.user_cache_path("onnx-coverage").absolute())
+        cache = Cache(cache_folder())
         if cache.usable:
             return cache
     return Cache(scratch, is_kept=False)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -45,6 +46,9 @@ class Fingerprints:
             return None
         description = spec.description
         packages = [self.package(name, description.distribution) for name in description.packages]
+        if spec.folder:
+            programs = [shutil.which("node") or ""] if description.npm else []
+            packages = [*packages[1:], self._installed([spec.folder, *filter(None, programs)])]
         adapter_package = re.split("[.:]", description.adapter)[0]
         if adapter_package != __package__:
             packages.append(self.package(adapter_package))
@@ -151,11 +155,13 @@ def _stem(distribution: str) -> str:
 
 def _is_identifiable(spec: RuntimeSpec) -> bool:
     description, options = spec.description, dict(spec.options)
-    if not description.packages or options.keys() & description.path_options:
+    if options.keys() & {*description.path_options, *description.command_options}:
         return False
     if any(options.get(option, value) != value for option, value in description.cached_only_with):
         return False
-    return _is_installed_copy(description.packages[0], description.distribution)
+    if spec.folder:
+        return True
+    return bool(description.packages) and _is_installed_copy(description.packages[0], description.distribution)
 
 
 def _is_installed_copy(package: str, distribution: str) -> bool:

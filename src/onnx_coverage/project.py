@@ -7,7 +7,19 @@ from typing import Any, NamedTuple
 
 from .errors import UsageError, require_known
 
-MEASURING = ("suites", "cases", "runtimes", "filter", "tolerances", "skips", "jobs", "timeout", "memory_limit", "cache")
+MEASURING = (
+    "suites",
+    "cases",
+    "runtimes",
+    "inference",
+    "filter",
+    "tolerances",
+    "skips",
+    "jobs",
+    "timeout",
+    "memory_limit",
+    "cache",
+)
 GATING = ("baseline", "fail_under", "strict")
 _FLAGS = {"suite": "suites", "runtime": "runtimes", "tolerance": "tolerances", "skip": "skips"}
 

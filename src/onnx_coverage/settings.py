@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .cases.suites import SUITES
+from .engines import NONE, ONNX, parse_engine
 from .errors import UsageError, require_known
 from .project import MEASURING, find_project
 from .runtimes.spec import RuntimeSpec
@@ -42,6 +43,7 @@ class Settings(Struct, frozen=True):
     suites: tuple[str, ...]
     cases: tuple[Path, ...]
     runtimes: tuple[RuntimeSpec, ...]
+    inference: tuple[RuntimeSpec, ...]
     filter: re.Pattern[str]
     tolerances: tuple[Loosening, ...]
     skips: tuple[Skip, ...]
@@ -60,6 +62,7 @@ class Settings(Struct, frozen=True):
         suites: Sequence[str] | None = None,
         cases: Sequence[PathLike] | None = None,
         runtimes: Sequence[str] | None = None,
+        inference: Sequence[str] | None = None,
         filter: str | None = None,
         tolerances: Mapping[str, Mapping[str, float]] | None = None,
         skips: Mapping[str, str] | Sequence[str] | None = None,
@@ -83,6 +86,7 @@ class Settings(Struct, frozen=True):
             suites=tuple(suite for suite in SUITES if suite in chosen),
             cases=folders,
             runtimes=distinct(specs),
+            inference=_engines(listed("inference", inference) or [ONNX]),
             filter=_pattern(filter or ""),
             tolerances=_loosenings(tolerances or {}),
             skips=_skips(skips or {}),
@@ -108,11 +112,11 @@ class Settings(Struct, frozen=True):
         return replace(kept, **changes | added)
 
 
-def distinct(specs: Collection[RuntimeSpec]) -> tuple[RuntimeSpec, ...]:
+def distinct(specs: Collection[RuntimeSpec], what: str = "runtimes") -> tuple[RuntimeSpec, ...]:
     labels = [spec.label for spec in specs]
     for label in labels:
         if labels.count(label) > 1:
-            raise UsageError(f"two runtimes are labelled {label!r}; tell them apart with LABEL=NAME")
+            raise UsageError(f"two {what} are labelled {label!r}; tell them apart with LABEL=NAME")
     return tuple(specs)
 
 
@@ -125,6 +129,12 @@ def listed(option: str, value: object) -> list[str]:
     if not isinstance(value, list | tuple) or not all(isinstance(item, str | os.PathLike) for item in value):
         raise UsageError(f"{option} must be a list of strings, not {value!r}")
     return [os.fspath(item) for item in value]
+
+
+def _engines(texts: list[str]) -> tuple[RuntimeSpec, ...]:
+    if NONE in texts and len(texts) > 1:
+        raise UsageError(f"inference cannot be both {NONE} and an engine")
+    return distinct([parse_engine(text) for text in texts if text != NONE], "inference engines")
 
 
 def _positive(option: str, value: Any) -> float:

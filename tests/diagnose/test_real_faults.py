@@ -1,20 +1,14 @@
 """Models on which an answer is easily misleading, and models rebuilt from public bug reports."""
 
 import json
-from importlib.util import find_spec
 
 import pytest
-from helpers import DATA, missing, pinned
+from helpers import DATA, pinned, require
 
 from onnx_coverage import check
 from onnx_coverage.cases.folders import read_case
 
 UNWARNED = json.loads((DATA / "unwarned/expected.json").read_text())
-
-
-def require(runtime):
-    if runtime in ("opencv", "openvino", "tract") and not find_spec(runtime.replace("opencv", "cv2")):
-        missing(runtime)
 
 
 def diagnose(name, *runtimes):

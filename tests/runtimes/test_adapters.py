@@ -25,7 +25,7 @@ SAMPLE = (
             {
                 "test_adagrad": "unsupported",
                 "test_cast_BFLOAT16_to_FLOAT": "unsupported",
-                "test_identity_sequence": "error",
+                "test_identity_sequence": "unsupported",
                 "test_shape": "skipped",
             },
         ),
@@ -98,6 +98,9 @@ def test_programs_that_misbehave(tmp_path):
         ("onnxruntime,optimize=most", "none, basic, extended, all"),
         ("onnxruntime,custom_ops=absent.so", "does not exist"),
         (f"onnxruntime,custom_ops={__file__}", "Failed to load library"),
+        ("onnxruntime,disable=DivMulFuson", "did you mean DivMulFusion"),
+        ("onnxruntime,provider=Mine,provider_library=absent.so", "provider library .* does not exist"),
+        (f"onnxruntime,provider=Mine,provider_library={__file__}", "oad"),
         ("fakes:Absent", "Absent"),
         ("json", "has no prepare"),
         ("command", "name the program"),

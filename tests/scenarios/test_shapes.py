@@ -5,12 +5,13 @@ from helpers import floats, model_of
 from onnx_coverage import pretty_onnx, shape_inference
 from onnx_coverage.cases.case import Case, DataSet
 from onnx_coverage.scenarios.shapes import grade
+from onnx_coverage.shape_inference import infer_shapes
 
 X = np.ones((2, 3), np.float32)
 
 
 def graded(graph, inputs, output, dynamic=False):
-    return grade(Case("c", model_of(graph), [DataSet(inputs, [output])]), dynamic)
+    return grade(Case("c", model_of(graph), [DataSet(inputs, [output])]), infer_shapes, dynamic)
 
 
 def test_declared_outputs_are_not_echoed():

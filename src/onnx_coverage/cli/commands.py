@@ -34,7 +34,9 @@ def run(options: Namespace) -> int:
     tolerances: dict[str, dict[str, Any]] = {}
     for pattern, bounds in options.tolerance or ():
         tolerances.setdefault(pattern, {}).update(bounds)
-    settings = Settings.of_project(**_given(options, *_SELECTION, *_RUNNING, "shard", "skips"), tolerances=tolerances)
+    settings = Settings.of_project(
+        **_given(options, *_SELECTION, *_RUNNING, "shard", "skips", "inference"), tolerances=tolerances
+    )
     checking = gate.Gate(options, settings)
     if options.output:
         files.require_writable(options.output)

@@ -64,6 +64,7 @@ def build_parser() -> ArgumentParser:
     _add_selection(run)
     _add_runtimes(run)
     add = run.add_argument
+    add("--inference", action="append", metavar="[LABEL=]ENGINE", help="the shape inference to grade (default: onnx)")
     add("--tolerance", action="append", type=_tolerance, metavar="REGEX:atol=A,rtol=R", help="loosen some cases")
     add("--skip", dest="skips", action="append", type=utf8_name, metavar="REGEX:REASON", help="do not run some cases")
     add("--shard", metavar="I/N", help="run only part I of N, counting from 1")

@@ -53,6 +53,7 @@ class Crew:
     def __init__(self, workers: Workers, request: Request, answered: int, target: Path | None) -> None:
         self.workers, self.request, self._target = workers, request, target
         specs = workers.settings.runtimes
+        workers.install_releases()
         self.everyone = [Runner(workers, spec, request.file(f"outputs-{n}")) for n, spec in enumerate(specs)]
         self.runners = self.everyone[:answered]
         self.diagnosis = self.oracle(call(oracle_tasks.describe, request))

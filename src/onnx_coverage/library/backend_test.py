@@ -21,7 +21,7 @@ from ..runner.workers import Workers
 from ..scenarios.execution import judge
 from ..scripts.case import to_python
 from ..settings import Settings
-from ..values.types import map_arrays
+from ..values.types import map_arrays, with_numpy_arrays
 
 
 class OnnxBackendTest:
@@ -98,7 +98,7 @@ class OnnxBackendTest:
             if fed not in loaded:
                 loaded[fed] = load_fct(copy_of(positional(case.model, fed)))
             inputs = map_arrays(np.array, data.inputs)  # kept alive, since outputs may borrow their memory
-            difference = judge(case, data, run_fct(loaded[fed], *inputs.values()), tolerance)
+            difference = judge(case, data, with_numpy_arrays(run_fct(loaded[fed], *inputs.values())), tolerance)
             if difference.kind:
                 raise AssertionError(f"{self.name}, {data.name}, output {difference.reason}")
 

@@ -22,7 +22,9 @@ def merge(reports: Sequence[Report]) -> Report:
     columns: dict[str, Column] = {}
     cases: dict[tuple[str, str], CaseReport] = {}
     for report in reports:
-        labels = {column.label: _place(column, columns) for column in report.columns}
+        # A report without cases only says which columns there should be.
+        placed = [column for column in report.columns if report.cases or column.label not in columns]
+        labels = {column.label: _place(column, columns) for column in placed}
         for case in report.cases:
             joined = cases.setdefault(case.id, replace(case, results={}))
             is_other_model = joined.model and case.model and joined.model != case.model

@@ -29,6 +29,7 @@ class Reply(Struct):
 
     answer: Any = None
     error: Exception | None = None
+    died: Died | None = None  # set if the worker is to be replaced, as if it had died on the call
 
 
 class Call(Struct, Generic[R_co], frozen=True):

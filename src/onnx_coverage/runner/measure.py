@@ -16,6 +16,7 @@ from ..scenarios.protocol import Execution, Scenario, ShapeInference
 from ..settings import Settings
 from .calls import Died, call
 from .grading import Grader, Planned, Question
+from .pool import Pool
 from .progress import Progress
 from .ranges import add_spans, with_limits
 from .selection import CaseId, Selected, select
@@ -37,9 +38,9 @@ class Measurement(NamedTuple):
 def run(**options: Any) -> Report:
     """Measure, and return the report.
 
-    The keyword options mirror the command line: `suites`, `cases`, `runtimes`, `filter`, `tolerances`, `skips`,
-    `jobs`, `timeout`, `memory_limit`, `cache` and `shard`. Those left out come from `pyproject.toml`.
-    Unusable input raises `UsageError`.
+    The keyword options mirror the command line: `suites`, `cases`, `runtimes`, `filter`, `inference`,
+    `tolerances`, `skips`, `jobs`, `timeout`, `memory_limit`, `cache` and `shard`.
+    Those left out come from `pyproject.toml`. Unusable input raises `UsageError`.
     """
     measurement = measure(Settings.of_project(**options))
     for warning in measurement.warnings():
@@ -51,6 +52,7 @@ def measure(settings: Settings, log: Callable[[str], None] | None = None) -> Mea
     """`log` receives the lines of progress, which otherwise go to standard error."""
     machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     with Workers(settings, Progress(log)) as workers:
+        workers.install_releases()
         plan = _plan(workers)
         columns = {planned.scenario.label: replace(_column(workers, planned), platform=machine) for planned in plan}
         selection, grader = select(workers), Grader(workers)
@@ -88,19 +90,23 @@ def environment_digest() -> str:
 
 
 def _plan(workers: Workers) -> list[Planned]:
-    """Code that we cannot identify gets its own workers.
+    """Code that we cannot identify gets its own workers, and so does another release.
 
     Loading it can change floating-point modes, numpy's settings or onnx's schemas, and with them
     the cached cases and verdicts of others.
     """
     settings, plan = workers.settings, []
-    scenarios: list[Scenario] = [*map(Execution, settings.runtimes), *map(ShapeInference, SHAPE_TITLES)]
+    scenarios: list[Scenario] = [
+        *map(Execution, settings.runtimes),
+        *(ShapeInference(engine, kind) for engine in settings.inference for kind in SHAPE_TITLES),
+    ]
+    own_pools: dict[object, Pool] = {}
     for scenario in scenarios:
-        if identity := scenario.digest(workers.fingerprints):
-            # A pass under other limits says nothing of these.
-            plan.append(Planned(scenario, f"{identity} {settings.timeout} {settings.memory_limit}", workers.pool))
-        else:
-            plan.append(Planned(scenario, None, workers.new_pool()))
+        identity, pool = scenario.digest(workers.fingerprints), workers.pool
+        if identity is None or scenario.spec.folder:
+            pool = own_pools[scenario.spec] = own_pools.get(scenario.spec) or workers.new_pool()
+        # A pass under other limits says nothing of these.
+        plan.append(Planned(scenario, identity and f"{identity} {settings.timeout} {settings.memory_limit}", pool))
     return plan
 
 

@@ -125,8 +125,8 @@ class Pool:
             return
         if worker not in self._workers:
             return
-        if reply is None:
-            yield from self._remove(worker, work, None)
+        if reply is None or reply.died:
+            yield from self._remove(worker, work, reply.died if reply else None)
             return
         index, worker.since = worker.pending.popleft(), time.monotonic()
         if reply.error:

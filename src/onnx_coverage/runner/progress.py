@@ -19,6 +19,9 @@ class Progress:
         self._log = log or (lambda line: print(line, file=sys.stderr, flush=True))
         self._due = time.monotonic() + (0.3 if self._live else _QUIET)
 
+    def say(self, line: str) -> None:
+        self._log(line)
+
     def over(self, items: Iterable[T], total: int, stage: str) -> Iterator[T]:
         shown = False
         for done, item in enumerate(items, 1):

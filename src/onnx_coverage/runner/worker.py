@@ -11,6 +11,7 @@ import warnings
 from typing import Any, BinaryIO
 
 from ..errors import UsageError
+from ..runtimes.base import ProgramDiedError
 from .calls import Call, Died, Reply
 
 
@@ -47,6 +48,8 @@ def _answer(call: Call[object]) -> Reply:
         return Reply(call.run())
     except UsageError as error:
         return Reply(error=UsageError(str(error)))
+    except ProgramDiedError as error:
+        return Reply(died=Died("crash", str(error), repeatable="SIGKILL" not in str(error)))
     except MemoryError:
         return Reply(Died("crash", "it ran out of memory"))
     except OSError as error:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from ..cache import Cache, open_cache
 from ..errors import UsageError
 from ..fingerprint import Fingerprints
+from ..runtimes import releases
 from ..runtimes.registry import BUILT_IN
 from ..settings import Settings
 from .calls import Call, Died, Unimported, call
@@ -37,6 +38,11 @@ class Workers(ExitStack):
         self.scratch = Path(self.enter_context(scratch))
         self.pool = self.new_pool()
         return self
+
+    def install_releases(self) -> None:
+        for spec in self.settings.runtimes:
+            if spec.version:
+                releases.install(spec.description, spec.version, self.progress.say)
 
     def new_pool(self) -> Pool:
         # A user's backend may import any of the built-in runtimes, so their telemetry is off in every worker.

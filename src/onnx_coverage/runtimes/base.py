@@ -1,8 +1,11 @@
 """The protocol between the execution scenario and an adapter. It imports neither onnx nor numpy."""
 
 import re
+import sys
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UsageError
@@ -14,10 +17,23 @@ if TYPE_CHECKING:
 # Takes the inputs by name, and returns the list of outputs.
 LoadedModel = Callable[[dict[str, Any]], object]
 
+NO_VERSION = "(version unknown)"
+
+_READ = 20_000  # characters of a message
+_HERE = Path(__file__).parent
+_FRAME = re.compile(r"Traceback \(most|Stack trace:|\s+File \"|\s+\d+: |\s+at ")
+_ANNOUNCES = re.compile(r":$|^[^:]*\b(error|fail(ed|ure))\b[^:]*$", re.IGNORECASE)
+_DIAGNOSTIC = re.compile(r"\berror: ", re.IGNORECASE)
+# A place in C++, with its function's signature.
+_CPP_PLACE = re.compile(
+    r"\S+\.(?:cc|h|cpp):\d+ (?:[^'\"\n]*?\)(?: const)?(?:::<lambda\(.*?\)>)*(?: \[(?:with )?[\w ]+ = .*?\](?= |$))? )?",
+    re.MULTILINE,
+)
 _DECLINES = re.compile(
     r"not (yet |currently )?(supported|implemented)|unsupported|unimplemented|(does ?n.t|not) support"
     r"|only (supports?|supported|implemented)|supports? only|is supported only"
-    r"|(must be|to be|needs? to be|expect(ed)?|only if)\b.{0,20}\bconst(ant)?\b|must be a known|input is variable",
+    r"|(must be|to be|needs? to be|expect(ed)?|only if)\b.{0,20}\bconst(ant)?\b|must be a known|input is variable"
+    r"|\b(is|are) not (a )?const(ant)?\b|\bonly\b.{0,60}\bsupported|cannot handle|find an implementation|requires static",
     re.IGNORECASE,
 )
 
@@ -28,6 +44,10 @@ class VerdictError(Exception):
     def __init__(self, status: Status, reason: str) -> None:
         super().__init__(reason)
         self.status = status
+
+
+class ProgramDiedError(Exception):
+    """A program that serves many cases died. It counts as the worker's own crash, so the case gets a second try."""
 
 
 class CannotStartError(UsageError):
@@ -52,8 +72,39 @@ class Runtime(ABC):
 
     def explain(self, error: Exception, model: "Model") -> tuple[Status, str]:
         """The status for something that the runtime raised, and its gist."""
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-        return classify(error, lines[0] if lines else type(error).__name__)
+        return classify(error, gist_of(error))
+
+
+def gist_of(error: Exception | str) -> str:
+    """The informative part of a message: its first line and, where that only announces the cause, those after it."""
+    text = _CPP_PLACE.sub("", str(error)[:_READ])
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not _FRAME.match(line)]
+    if isinstance(error, KeyError) or (isinstance(error, Exception) and not lines):  # its text says too little
+        return ": ".join([type(error).__name__, *lines[:1]])
+    if not lines or not _ANNOUNCES.search(lines[0]):
+        return "".join(lines[:1])
+    causes = [line for line in lines[1:] if _DIAGNOSTIC.search(line)][:1] or lines[1:6]
+    return " ".join([lines[0], *causes])
+
+
+def package_versions(package: str) -> dict[str, str]:
+    """Of an imported package: the one that it states, or else that of what installed it."""
+    if version := getattr(sys.modules[package], "__version__", None):
+        return {package: str(version)}
+    from importlib import metadata  # slow to load, and rarely needed
+
+    distributions = metadata.packages_distributions().get(package, [])
+    return {name: metadata.version(name) for name in distributions} or {package: NO_VERSION}
+
+
+def missing_api(error: Exception) -> str:
+    """The reason to give, if one of our own adapters asked a runtime for something that its release lacks."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = Path(frames[-1].filename)
+    is_ours = place.is_relative_to(_HERE) and place.parent.name != "backend"  # a user's Backend has no releases
+    if is_ours and isinstance(error, AttributeError) and error.obj is not None:
+        return f"this release's Python API lacks {error.name}"
+    return ""
 
 
 def classify(error: Exception, gist: str) -> tuple[Status, str]:

@@ -13,14 +13,24 @@ class Optimizers(Struct, frozen=True):
 
 
 class Description(Struct, frozen=True, kw_only=True):
-    """Describes a runtime. Without `packages` it cannot be identified, and its verdicts are never cached."""
+    """Describes a runtime. Without `packages` or `npm` it cannot be identified, and its verdicts are never cached."""
 
     adapter: str  # "module:Class", a subclass of `base.Runtime`
-    options: tuple[str, ...] | None = ()  # None allows any
+    options: tuple[str, ...] | None = ()  # None allows any, and one that ends in a dot any that starts with it
     path_options: tuple[str, ...] = ()  # those that name files; a run that uses one is not cached
+    command_options: tuple[str, ...] = ()  # those that hold a program and its arguments; not cached either
     cached_only_with: tuple[tuple[str, str], ...] = ()  # options, and the one value whose verdicts may be cached
     distribution: str = ""  # what pip installs it as
+    companions: tuple[str, ...] = ()  # what `version=` must install beside it
+    npm: str = ""  # what npm installs it as
+    runs_apart: bool = False  # whether its adapter takes the folder of a release, which is then not on the Python path
+    family: str = ""  # the package of the runtime that it is a build of
     packages: tuple[str, ...] = ()  # the import names of all that decides its verdicts, its own first
     variables: str = ""  # a pattern for the start of the names of environment variables that steer it
     environment: tuple[tuple[str, str], ...] = ()  # set in workers before it is imported
     optimizers: Optimizers | None = None
+
+    @property
+    def takes_version(self) -> bool:
+        """Whether `version=` names a release to install, rather than an option of its own."""
+        return bool(self.distribution or self.npm) and self.options is not None and "version" not in self.options

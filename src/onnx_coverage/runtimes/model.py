@@ -43,13 +43,15 @@ class Model(NamedTuple):
         return Model(proto, self.path)
 
 
-def require_tensors(values: Iterable[ValueInfoProto], binding: str, carries: Callable[[np.dtype[Any]], bool]) -> None:
+def require_tensors(
+    values: Iterable[ValueInfoProto], binding: str, carries: Callable[[np.dtype[Any]], bool], language: str = "Python"
+) -> None:
     """Skip a case with values that the binding has no way to carry."""
     for value in values:
         kind, name = kind_of(value.type), ELEMENT_NAMES.get(value.type.tensor_type.elem_type, "undefined")
         if kind not in ("tensor", "") or (name != "undefined" and not carries(dtype_of(name))):
             what = f"{name} tensors" if kind == "tensor" else f"{kind} values"
-            raise VerdictError("skipped", f"{binding}'s Python binding cannot carry {what}")
+            raise VerdictError("skipped", f"{binding}'s {language} binding cannot carry {what}")
 
 
 def is_plain(dtype: np.dtype[Any]) -> bool:

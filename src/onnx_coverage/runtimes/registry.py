@@ -1,7 +1,7 @@
 """Finds a runtime's description by its name."""
 
 from ..errors import UsageError
-from . import command, onnxruntime, opencv, openvino, reference, tract
+from . import command, onnxruntime, onnxruntime_web, opencv, openvino, reference, tract, tvm
 from .description import Description
 
 ENTRY_POINTS = "onnx_coverage.runtimes"
@@ -11,6 +11,8 @@ BUILT_IN = {
     "openvino": openvino.DESCRIPTION,
     "tract": tract.DESCRIPTION,
     "opencv": opencv.DESCRIPTION,
+    "onnxruntime-web": onnxruntime_web.DESCRIPTION,
+    "tvm": tvm.DESCRIPTION,
     "command": command.DESCRIPTION,
 }
 

@@ -10,11 +10,11 @@ from ..cases.case import Case, DataSet
 from ..errors import root_cause
 from ..oracle.randomness import random_outputs
 from ..report.model import Result, Tolerance
-from ..runtimes.base import CannotStartError, LoadedModel, Runtime, VerdictError
+from ..runtimes.base import CannotStartError, LoadedModel, ProgramDiedError, Runtime, VerdictError, missing_api
 from ..runtimes.model import Model
 from ..text import one_line
 from ..values.compare import Difference, combine, compare_outputs
-from ..values.types import map_arrays
+from ..values.types import map_arrays, with_numpy_arrays
 from .messages import failure
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -48,8 +48,8 @@ def outputs_of(
                 loaded[fed] = runtime.load(model, fed)
             # Copies: a runtime that writes to its inputs must not change the case.
             inputs = map_arrays(np.array, data.inputs)
-            yield loaded[fed](inputs)
-    except CannotStartError:
+            yield with_numpy_arrays(loaded[fed](inputs))
+    except (CannotStartError, ProgramDiedError):
         raise
     except VerdictError as error:
         raise FailedError(failure(error.status, str(error))) from error
@@ -60,6 +60,8 @@ def outputs_of(
             raise  # the machine's fault, which stops the run
         if isinstance(root_cause(error), MemoryError) or _NO_MEMORY.search(str(error)):
             raise FailedError(failure("crash", "it ran out of memory", runtime.message(error))) from error
+        if lacking := missing_api(error):
+            raise FailedError(failure("skipped", lacking)) from error
         raise FailedError(failure(*runtime.explain(error, model), runtime.message(error))) from error
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
+from ..engines import ONNX
 from ..fingerprint import Fingerprints
 from ..report.model import SHAPE_TITLES, Column, Result, ShapeKind, Tolerance
 from ..runtimes.spec import RuntimeSpec, open_runtime
@@ -17,6 +18,10 @@ class Scenario(Protocol):
 
     @property
     def label(self) -> str: ...
+
+    @property
+    def spec(self) -> RuntimeSpec:
+        """The runtime or the engine."""
 
     @property
     def compares_values(self) -> bool:
@@ -60,25 +65,35 @@ class Execution(Struct, frozen=True):
 
 
 class ShapeInference(Struct, frozen=True):
+    spec: RuntimeSpec
     kind: ShapeKind
 
     @property
     def label(self) -> str:
-        return self.kind
+        return self.kind if self.spec.label == ONNX else f"{self.spec.label}:{self.kind}"
 
     @property
     def compares_values(self) -> bool:
         return False
 
     def digest(self, fingerprints: Fingerprints) -> str | None:
-        return self.kind  # onnx is part of what every verdict depends on
+        if self.spec.name == ONNX:
+            return self.kind  # onnx is part of what every verdict depends on
+        engine = fingerprints.runtime(self.spec)
+        return engine and f"{engine} {self.kind}"
 
     def start(self) -> Column:
         import onnx
 
-        return Column(self.label, SHAPE_TITLES[self.kind], self.kind, versions={"onnx": onnx.__version__})
+        from ..engines.loading import open_engine
+
+        versions, title = open_engine(self.spec).versions | {"onnx": onnx.__version__}, SHAPE_TITLES[self.kind]
+        if self.spec.label == ONNX:
+            return Column(self.label, title, self.kind, versions=versions)
+        return Column(self.label, f"{self.spec.label}: {title}", self.kind, self.spec.name, versions)
 
     def grade(self, case: "Case", tolerance: Tolerance) -> Result:
+        from ..engines.loading import open_engine
         from .shapes import grade
 
-        return grade(case, dynamic=self.kind == "dynamic_shapes")
+        return grade(case, open_engine(self.spec).infer, dynamic=self.kind == "dynamic_shapes")

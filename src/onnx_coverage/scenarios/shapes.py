@@ -1,8 +1,8 @@
-"""Grades onnx's shape inference against a case's real outputs."""
+"""Grades an engine's shape inference against a case's real outputs."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto
@@ -10,7 +10,8 @@ from onnx import GraphProto, ModelProto, NodeProto, TensorProto, TypeProto
 from ..cases.case import Case, DataSet
 from ..graphs.walk import copy_of, node_label, upstream
 from ..report.model import Result
-from ..shape_inference import infer_shapes, make_dynamic
+from ..runtimes.base import gist_of
+from ..shape_inference import make_dynamic
 from ..text import one_line
 from ..values.types import (
     ELEMENT_NAMES,
@@ -23,21 +24,24 @@ from ..values.types import (
     type_text,
     value_text,
 )
+from .expressions import evaluate
 from .messages import failure
 
 UNKNOWN = "unknown"
 _TRACE_LIMIT = 1 << 20  # bytes of model and inputs up to which inner values are computed to place a fault
 
 
-def grade(case: Case, dynamic: bool) -> Result:
+def grade(case: Case, infer_shapes: Callable[[ModelProto], ModelProto], dynamic: bool) -> Result:
     given = make_dynamic(case.model) if dynamic else copy_of(case.model)
     try:
         inferred = infer_shapes(_erased(given)).graph
-    except Exception as error:  # onnx raises several types
+    except Exception as error:  # engines raise anything
         return _raised(error)
     shapes: dict[str, tuple[str, str, str]] = {}
+    if [output.name for output in inferred.output] != case.output_names:
+        return failure("error", "the engine changed the model's outputs")
     for data in case.data_sets:
-        symbols = _bind_symbols(inferred, data.inputs)
+        symbols = _bind_symbols(given.graph, data.inputs)
         for output, real in zip(inferred.output, data.outputs, strict=True):
             findings = set(_findings(output.type, real, symbols))
             if findings - {UNKNOWN}:
@@ -104,8 +108,10 @@ def _findings(inferred: TypeProto, real: Value, symbols: Mapping[str, int]) -> I
             yield "the wrong rank"
         else:
             for dim, size in zip(tensor.shape.dim, real.shape, strict=True):
-                claimed = dim.dim_value if dim.HasField("dim_value") else symbols.get(dim.dim_param)
-                if claimed is None or claimed == -1:  # exporters write -1 for an unknown size
+                claimed = dim.dim_value if dim.HasField("dim_value") else evaluate(dim.dim_param, symbols)
+                if (
+                    claimed is None or claimed == -1 or 0 < abs(claimed - size) < 1
+                ):  # exporters write -1 for an unknown size
                     yield UNKNOWN
                 elif claimed != size:
                     yield "a dimension of 0" if claimed == 0 else "a wrong dimension"
@@ -125,7 +131,7 @@ def _contradiction(
 ) -> Result:
     """Blame the first node on the way to the output `name` whose inferred type is contradicted."""
     types = {value.name: value.type for value in (*inferred.value_info, *inferred.output)}
-    nodes = upstream(inferred.node, [name])
+    nodes = upstream(case.model.graph.node, [name])
     values = (_inner_values(case, data) if len(nodes) > 1 else {}) | {name: real}
     for node in nodes or [NodeProto(op_type="The graph", output=[name])]:
         for output in node.output:
@@ -154,9 +160,11 @@ def _inner_values(case: Case, data: DataSet) -> dict[str, Value]:
 
 def _raised(error: Exception) -> Result:
     message = str(error)
+    if isinstance(error, NotImplementedError):
+        return failure("unsupported", gist_of(error), message)
     first = re.search(r"\(op_type:(\w+)(?:, node name: (.*?))?\): (?:\[\w+\] )?(.*)", message)
     if not first:
-        return failure("error", message)
+        return failure("error", gist_of(error), message)
     op, name, said = first.groups()
     gist = f"{op}{f' node {name!r}' if name else ''}: {said}"
     return failure("error", gist, message, cause=f"{op} inference raises: {re.sub(r'-?[0-9]+', 'N', said)[:120]}")

@@ -32,6 +32,7 @@ _MEASURING: dict[str, Any] = {
     "suites": [],
     "cases": [],
     "runtimes": [],
+    "inference": [],
     "filter": "",
     "tolerances": {},
     "skips": {},

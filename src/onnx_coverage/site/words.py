@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 
 from ..report.model import DEFAULT_DOMAIN, CaseReport, Column, Report
+from ..report.summary import cause_of
 from ..report.support import Support
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
@@ -20,7 +21,8 @@ SCENARIOS = {
     "runtime": "The runtime runs every data set. Kinds, element types and shapes must be the expected ones; "
     "integers, booleans and strings must be equal; floats must be within the case's tolerances. "
     "The discrepancy is the largest absolute difference, and n/a means that there was no output to compare.",
-    "static_shape": "onnx's strict shape inference runs with the declared output types erased, and what it infers "
+    "static_shape": "Shape inference (onnx's strict one, unless another is named) runs with the declared output types "
+    "erased, and what it infers "
     "is held against the real outputs. A pass is exact when nothing is left unknown, and partial otherwise.",
     "dynamic_shapes": "The same, after each numeric input dimension is replaced by a symbol. Equal sizes share one.",
 }
@@ -87,6 +89,9 @@ def command(case: CaseReport, report: Report) -> str:
     specs = [c.spec if c.spec.partition(",")[0] == c.label else f"{c.label}={c.spec}" for c in runtimes]
     if specs != ["onnxruntime"]:
         words += [word for spec in specs for word in ("--runtime", spec)]
+    engines = [c for c in report.columns if c.spec and not c.is_runtime and cause_of(case, c)]
+    for label, engine in dict.fromkeys((c.label.rpartition(":")[0], c.spec) for c in engines):
+        words += ["--inference", engine if label == engine else f"{label}={engine}"]
     if loosened := next((result.loosened for result in case.results.values() if result.loosened), None):
         words += ["--tolerance", f".:rtol={loosened.rtol},atol={loosened.atol}"]
     return shlex.join(words)

@@ -126,6 +126,15 @@ def arrays_in(value: Value) -> list[Array]:
     return [] if value is None else [np.asarray(value)]
 
 
+def with_numpy_arrays(value: Value) -> Value:
+    """The same structure, with numpy's arrays in place of other libraries', such as JAX's or PyTorch's."""
+    if isinstance(value, list | tuple):
+        return [with_numpy_arrays(item) for item in value]
+    if isinstance(value, dict):
+        return {key: with_numpy_arrays(item) for key, item in value.items()}
+    return np.asarray(value) if hasattr(value, "__array__") and not isinstance(value, np.generic) else value
+
+
 def map_arrays(function: Any, value: Value) -> Value:
     """The same structure, with `function` applied to every tensor."""
     if isinstance(value, list | tuple):

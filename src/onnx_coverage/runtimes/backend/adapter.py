@@ -2,9 +2,10 @@
 
 import inspect
 import pkgutil
-import sys
 from collections.abc import Sequence
 from unittest import SkipTest
+
+from onnx import ModelProto
 
 from ...errors import UsageError
 from ...graphs.walk import copy_of
@@ -35,12 +36,21 @@ class Runtime(base.Runtime):
         self._device, self._options = device, options
 
     def versions(self) -> dict[str, str]:
-        version = getattr(sys.modules[self._package], "__version__", None)
-        return {self._package: str(version)} if version else {}
+        return base.package_versions(self._package)
+
+    def _is_compatible(self, model: ModelProto) -> bool:
+        ask = getattr(self._backend, "is_compatible", None)
+        if ask is None:
+            return True
+        try:
+            inspect.signature(ask).bind(model, self._device)
+        except TypeError:  # many take only the model, which is all that onnx's runner gives
+            return bool(ask(model))
+        return bool(ask(model, self._device))
 
     def load(self, model: Model, fed: Sequence[str]) -> base.LoadedModel:
         proto = copy_of(model.positional(fed).whole())
-        if hasattr(self._backend, "is_compatible") and not self._backend.is_compatible(proto):
+        if not self._is_compatible(proto):
             raise base.VerdictError("unsupported", "the backend's is_compatible() declines the model")
         prepared = self._backend.prepare(proto, self._device, **self._options)
         if prepared is None:
@@ -53,7 +63,7 @@ class Runtime(base.Runtime):
 
     def explain(self, error: Exception, model: Model) -> tuple[Status, str]:
         status, gist = super().explain(error, model)
-        # onnx's BackendIsNotSupposedToImplementIt is a SkipTest.
-        if isinstance(error, SkipTest):
-            status = "unsupported"
+        if isinstance(error, SkipTest):  # onnx's own refusal is one too; importing it would load its whole runner
+            is_refusal = any(kind.__name__ == "BackendIsNotSupposedToImplementIt" for kind in type(error).__mro__)
+            status = "unsupported" if is_refusal else "skipped"
         return status, gist

@@ -4,7 +4,7 @@ from ..description import Description, Optimizers
 
 CPU = "CPUExecutionProvider"
 # The binding does not list them, its log does not name the rewrite rules, and it ignores unknown names.
-_OPTIMIZERS = """
+OPTIMIZERS = """
     CastChainElimination CastElimination ClipQuantRewrite ConvAddFusion ConvBNFusion ConvMulFusion DivMulFusion
     EliminateDropout EliminateIdentity EliminateSlice ExpandElimination FuseReluClip GemmSumFusion
     GemmTransposeFusion LabelEncoderFusion MatMul_BatchNormalization_Fusion NoopElimination NotWhereFusion
@@ -24,12 +24,12 @@ _OPTIMIZERS = """
 
 DESCRIPTION = Description(
     adapter=f"{__name__}.adapter:Runtime",
-    options=("provider", "optimize", "disable", "custom_ops"),
-    path_options=("custom_ops",),
+    options=("provider", "provider.", "provider_library", "optimize", "disable", "custom_ops"),
+    path_options=("custom_ops", "provider_library"),
     cached_only_with=(("provider", CPU),),  # other providers depend on drivers and devices
     distribution="onnxruntime",
     packages=("onnxruntime",),
     variables="ORT_|ALLOW_RELEASED_ONNX|MLAS_",
     environment=(("ORT_DISABLE_TELEMETRY", "1"),),
-    optimizers=Optimizers("optimize", ("none", "basic", "extended", "all"), "disable", tuple(_OPTIMIZERS)),
+    optimizers=Optimizers("optimize", ("none", "basic", "extended", "all"), "disable", tuple(OPTIMIZERS)),
 )

@@ -30,7 +30,7 @@ _REFUSALS = {
 }
 _NOISE = re.compile(
     r"Exception from |Check '.*' failed at |^(While validating|FrontEnd API failed|Model wasn't fully"
-    r"|Loading input model|Shape inference input shapes)"
+    r"|Loading input model|Errors during ONNX translation|Shape inference input shapes)"
 )
 _SERIAL = re.compile(r"\b([A-Z][A-Za-z0-9]+)_\d+\b")  # node names count all the nodes that a process has made
 
@@ -69,7 +69,7 @@ class Runtime(base.Runtime):
                 return "unsupported", match.expand(gist)
         lines = [line.strip() for line in self.message(error).splitlines()]
         telling = [line for line in lines if line and not line.startswith("--") and not _NOISE.search(line)]
-        return base.classify(error, " ".join(telling[:1]) or next(filter(None, reversed(lines)), ""))
+        return base.classify(error, base.gist_of("\n".join(telling)) or next(filter(None, reversed(lines)), ""))
 
 
 def _input_names(ports: Sequence[ov.ConstOutput], fed: Sequence[str]) -> list[str]:

@@ -3,5 +3,8 @@
 from ..description import Description
 
 DESCRIPTION = Description(
-    adapter=f"{__name__}.adapter:Runtime", distribution="onnx", packages=("onnx", "PIL", "re2", "scipy")
+    adapter=f"{__name__}.adapter:Runtime",
+    distribution="onnx",
+    runs_apart=True,
+    packages=("onnx", "PIL", "re2", "scipy"),
 )

@@ -11,6 +11,9 @@ from ...values.types import ELEMENT_NAMES, Value
 from .. import base
 from ..model import Model, is_plain, require_tensors
 
+_REFUSES = re.compile(r"Unknown \w+ reduction|Mask must be floating point|Expected .* to be determined")
+_IS_OLD = hasattr(tract.Onnx, "model_for_path")  # before 0.23
+
 
 class Runtime(base.Runtime):
     def versions(self) -> dict[str, str]:
@@ -22,12 +25,17 @@ class Runtime(base.Runtime):
         unsized = [name for name in fed if any(map(_is_unnamed, declared[name]))]
 
         def run(inputs: dict[str, Value]) -> object:
-            loaded = tract.onnx().load(model.file())
+            reader = tract.onnx()
+            loaded = (reader.model_for_path if _IS_OLD else reader.load)(model.file())
             for name in unsized:  # tract must be told the sizes that have neither a number nor a symbol
                 element = str(loaded.input_fact(fed.index(name))).rpartition(",")[2]
                 loaded.set_input_fact(fed.index(name), ",".join([*map(str, inputs[name].shape), element]))
-            runnable = loaded.into_model().into_runnable()
+            runnable = (loaded.into_optimized() if _IS_OLD else loaded.into_model()).into_runnable()
             require_tensors(model.values, "tract", is_plain)
+            if _IS_OLD:  # it gives every output as floats
+                require_tensors(model.proto.graph.output, "this tract", lambda dtype: dtype.name == "float32")
+            if _IS_OLD and any(not value.ndim for value in inputs.values()):
+                raise base.VerdictError("skipped", "this tract's Python binding gives scalars an axis")
             return [output.to_numpy() for output in runnable.run([inputs[name] for name in fed])]
 
         return run
@@ -43,8 +51,11 @@ class Runtime(base.Runtime):
             return "unsupported", f"the type {element} is not supported"
         if "Neither sizes nor scales makes sense" in message:
             return "unsupported", "Resize needs constant sizes or scales"
+        if re.search(r"graph input `.*` has no type value", message):
+            return "unsupported", "inputs that are not tensors are not supported"
         # The innermost cause comes last.
-        return base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())
+        status, gist = base.classify(error, re.sub(r"^\s*\d+: ", "", message.strip().rpartition("\n")[2]).strip())
+        return "unsupported" if _REFUSES.match(gist) else status, gist
 
 
 def _is_unnamed(dim: TensorShapeProto.Dimension) -> bool:

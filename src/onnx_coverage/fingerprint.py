@@ -17,7 +17,7 @@ from .runtimes.spec import RuntimeSpec
 
 PACKAGE = Path(__file__).parent
 # The parts of this package that only show or use verdicts. A test holds that grading imports none of them.
-UNINVOLVED = ("cli", "diagnose", "library", "scripts", "site", "report/exports")
+UNINVOLVED = ("cli", "diagnose", "library", "site", "report/exports")
 # Variables that steer numpy's kernels, and those that steer any runtime's libraries or locale.
 _NUMERIC_VARIABLES = "NPY_|OPENBLAS_CORETYPE|PROTOCOL_BUFFERS_"
 _SYSTEM_VARIABLES = "(DY)?LD_|LOCPATH$|LANG$|LC_"

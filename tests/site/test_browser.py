@@ -1,61 +1,15 @@
 import functools
 import http.server
-import shutil
 import subprocess
-import tarfile
 import threading
-from pathlib import Path
 
 import pytest
-from helpers import DATA, cli, hostile_report, missing, pinned, sphinx_build, sphinx_project
-from playwright.sync_api import expect, sync_playwright
+from helpers import DATA, cli, hostile_report, pinned, sphinx_build, sphinx_project
+from playwright.sync_api import expect
 
-import onnx_coverage
+from onnx_coverage.report.model import CaseReport, Report, Result
 
 ROWS = ".oc-panel:visible tbody tr"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium or not (Path(onnx_coverage.__file__).parent / "site/static/vendor").is_dir():
-        missing("Chromium, or DataTables from npm,")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens pages, and fails the test on any console error or outside request."""
-    faults, contexts = [], []
-
-    def block(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    def open_page(address, width=1280, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, **options))
-        page = contexts[-1].new_page()
-        page.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), block)
-        page.on("console", lambda m: m.type == "error" and "favicon" not in m.location["url"] and faults.append(m.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.goto(address if isinstance(address, str) else address.as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-@pytest.fixture(scope="module")
-def site(sample_report, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    sample_report.save(folder / "r.json")
-    done = cli("site", folder / "r.json", "-o", folder / "under/a/path", "--history", DATA / "reports/current.json")
-    assert done.returncode == 0, done.stderr
-    return folder / "under/a/path"
 
 
 def column(page, index):
@@ -81,14 +35,14 @@ def test_tabs_search_and_sort(visit, site):
     expect(page.get_by_role("tab", selected=True)).to_contain_text("ai.onnx (default)")
 
     page.locator(".dt-length select:visible").select_option("-1")
-    for descending in (False, True):
+    for descending in (True, False):
         page.locator("th:visible", has_text="discrepancies (onnxruntime CPU)").click()
         page.wait_for_selector(f"th[aria-sort={'descending' if descending else 'ascending'}]")
         cells = [text.split()[0] for text in column(page, 3)]
         numbers = [float(text) for text in cells if text[0].isdigit()]
         assert len(set(numbers)) > 5
         assert numbers == sorted(numbers, reverse=descending)
-        assert "n/a" not in cells[: len(numbers)]
+        assert cells.index("n/a") >= len(numbers)
 
 
 @pinned
@@ -111,38 +65,104 @@ def test_from_the_front_page_to_why_a_case_fails(visit, site):
     assert "test_dft: mismatch" in subprocess.check_output(command, shell=True, text=True)
 
 
-@pinned
-def test_does_this_runtime_run_conv_in_float16_at_opset_17(visit, site):
+def test_order_page_and_length_survive_a_reload_and_back(visit, site):
     page = visit(site / "index.html")
-    page.get_by_role("link", name="Support matrix").first.click()
-    for name, value in (("opset", "17"), ("type", "float16"), ("runtime", "onnxruntime")):
-        page.select_option(f"[name={name}]", value)
-    page.locator("input[type=search][aria-controls]").fill("Conv")
-    answer = page.locator(f"{ROWS} td:nth-child(3) > div").first
-    expect(answer).to_have_text("yes")
-    page.select_option("[name=opset]", "29")
-    expect(answer).to_have_text("no opset 29 is newer than this runtime accepts")
+    page.locator("th:visible", has_text="test name").click()
+    page.locator(".dt-length select:visible").select_option("100")
+    page.locator(".dt-paging:visible").get_by_role("link", name="2", exact=True).click()
+    expect(page.locator(ROWS).first).to_be_in_viewport()
+    names = column(page, 2)
+    assert column(visit(page.url), 2) == names == sorted(names, key=str.lower)
     page.locator(f"{ROWS} a").first.click()
-    page.locator("a[href='#Conv_v11_T_double']").first.click()
-    expect(page.locator("#Conv_v11_T_double")).to_contain_text("no matching kernel for Conv 11")
-    expect(page.locator("#Conv_v11_T_double .oc-command")).to_contain_text("'^Conv_v11_T_double$'")
+    page.go_back()
+    expect(page.locator(f"{ROWS} td:nth-child(2)").first).to_have_text(names[0])
 
 
-def test_the_support_page_gives_the_reports_answers_and_keeps_other_domains(visit, site, sample_report):
-    page = visit(site.as_uri() + "/support.html?opset=17&type=double&runtime=onnxruntime")
-    shown = dict(zip(column(page, 1), column(page, 3), strict=True))
-    for op in ("Abs", "Conv", "DFT", "Gemm"):
-        answer = sample_report.support(op, opset=17, type="double", runtime="onnxruntime")
-        assert shown[op].partition("\n")[0].strip() == f"{answer.answer} {answer.reason}".strip()
-    assert any("Binarizer" in op and "at ai.onnx.ml 1" in text for op, text in shown.items())
+@pytest.fixture(scope="module")
+def made_up(tmp_path_factory):
+    """Two tables on a page, and one that a build leaves out."""
+    rows = {
+        "small_error": [Result("mismatch", 0.5, reason="off"), Result("pass", 0.0), Result("pass", 0.0)],
+        "nan": [Result("mismatch", reason="NaN"), Result("mismatch", 9.0, reason="off"), Result("pass", 0.0)],
+        "refused": [
+            Result("unsupported", reason="no kernel"),
+            Result("unsupported", reason="no"),
+            Result("skipped", reason="x"),
+        ],
+        "third": [Result("pass", 0.0), Result("skipped", reason="x"), Result("error", reason="broke")],
+    }
+    cases = [
+        CaseReport(name, "node", "ai.onnx", "BatchNormalization", dict(zip("abc", row, strict=True)))
+        for name, row in rows.items()
+    ]
+    folder = tmp_path_factory.mktemp("made_up")
+    Report(cases).save(folder / "r.json")
+    index = (
+        "T\n=\n\n.. only:: latex\n\n   .. onnx-coverage-tables::\n\n.. onnx-coverage-causes::\n\n"
+        + ".. onnx-coverage-tables::\n\n" * 2
+    )
+    return (
+        sphinx_build(
+            sphinx_project(folder, "html_theme = 'furo'\nonnx_coverage_reports = ['r.json']", index=index)
+        ).as_uri()
+        + "/index.html"
+    )
 
 
-@pinned
-def test_from_an_answer_to_its_limits_and_their_cases(visit, site):
-    page = visit(site.as_uri() + "/support.html?opset=17&type=float&runtime=onnxruntime&search=Conv")
-    page.get_by_role("link", name="2 limits").click()
-    page.get_by_role("link", name="auto_pad=SAME_UPPER with dilations").nth(1).click()
-    expect(page.locator("#Conv_v11_auto_pad_SAME_UPPER_with_dilations")).to_contain_text("--suite features")
+def first_names(page):
+    return page.locator(".oc-tables").first.locator("tbody td:nth-child(2)").all_inner_texts()
+
+
+def test_search_reads_text_and_the_worst_sorts_first(visit, made_up):
+    assert first_names(visit(f"{made_up}?search=small")) == ["small_error"]
+    page = visit(made_up)
+    page.locator("th", has_text="discrepancies (a)").first.click()
+    page.wait_for_selector("th[aria-sort=descending]")
+    assert first_names(page) == ["nan", "small_error", "third", "refused"]
+
+
+def test_disagreement_is_with_the_chosen_column(visit, made_up):
+    assert first_names(visit(f"{made_up}?disagree=1")) == ["small_error", "nan", "third"]
+    assert first_names(visit(f"{made_up}?disagree=1&column=b")) == ["small_error", "nan"]
+
+
+def test_an_unknown_value_in_the_address_is_named_and_ignored(visit, made_up):
+    page = visit(f"{made_up}?status=broken&op=Nope&cause=1&sort=x&page=-1")
+    expect(page.locator(".oc-hint").first).to_contain_text("no status “broken”")
+    assert len(first_names(page)) == 4
+
+
+def test_a_cause_is_named_and_comes_off_alone_in_a_table_that_exists(visit, made_up):
+    page = visit(made_up)
+    ids = page.eval_on_selector_all("[id]", "(all) => all.map((one) => one.id)")
+    assert len(ids) == len(set(ids))
+    page.locator(".oc-causes li", has_text="no kernel").locator("a").click()
+    expect(page.locator(".oc-hint").first).to_contain_text("Cause: no kernel")
+    page.get_by_label("Hide passes").first.check()
+    page.get_by_role("button", name="Show every cause").click()
+    assert first_names(page) == ["small_error", "nan", "refused"]
+
+
+def test_on_a_phone_a_link_to_failures_shows_them(visit, made_up, site):
+    page = visit(f"{made_up}?column=c&status=error", width=390)
+    box = page.locator(".oc-tables").first.locator("td.oc-error").bounding_box()
+    assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+    page = visit(site / "index.html", width=390)
+    assert max(point.bounding_box()["x"] for point in page.locator(".oc-chart circle").all()) < 390
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_headers_and_names_stay_in_sight(visit, site):
+    page = visit(site.as_uri() + "/index.html?rows=100", width=620)
+    page.locator(".oc-sticky:visible").evaluate("(box) => { box.firstElementChild.style.minWidth = '99em'; box.scrollIntoView(); box.scrollTo(9999, 9999) }")
+    expect(page.locator("th:visible", has_text="dynamic_shapes").last).to_be_in_viewport()
+    name = page.locator(f"{ROWS} td:nth-child(2)").last
+    assert abs(name.bounding_box()["x"] - page.locator(".oc-sticky:visible").bounding_box()["x"]) < 2
+
+
+def test_the_sites_search_finds_a_case(visit, site):
+    for name, op in (("test_gemm_alpha", "Gemm"), ("Conv_v11_T_double", "Conv")):
+        expect(visit(f"{site.as_uri()}/search.html?q={name}").locator("ul.search li").first).to_contain_text(op)
 
 
 def test_a_filtered_link_opened_afresh(visit, site):
@@ -188,30 +208,24 @@ def test_hostile_text_runs_nothing(visit, tmp_path):
     expect(found.locator(".search-summary")).to_contain_text("did not match")
 
 
-@pytest.fixture(scope="module")
-def axe(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("axe")
-    if not shutil.which("npm") or subprocess.run(["npm", "pack", "axe-core@4.14.1"], cwd=folder).returncode:
-        missing("axe-core")
-    with tarfile.open(folder / "axe-core-4.14.1.tgz") as archive:
-        return archive.extractfile("package/axe.min.js").read().decode()
-
-
-def serious(page, axe, within="html"):
+def violations(page, axe, within="html"):
     page.evaluate(axe)
     found = page.evaluate("(within) => axe.run(within, {preload: false})", within)["violations"]
-    return [
-        (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
-        for v in found
-        if v["impact"] in ("serious", "critical")
-    ]
+    return [(v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in found]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.slow
 def test_axe(visit, site, axe, scheme):
-    for address in ("index.html?failing=1", "support.html?opset=17&type=double", "onnx-operators/DFT.html#test_dft"):
-        assert serious(visit(f"{site.as_uri()}/{address}", color_scheme=scheme), axe) == []
+    for address in (
+        "index.html?failing=1",
+        "support.html?opset=17&type=double",
+        "faults.html",
+        "onnx-operators/Conv.html",
+        "onnx-operators/DFT.html#test_dft",
+    ):
+        assert violations(visit(f"{site.as_uri()}/{address}", color_scheme=scheme), axe, ".oc") == []
+        assert violations(visit(f"{site.as_uri()}/{address}", 390, color_scheme=scheme), axe, ".oc") == []
 
 
 @pytest.mark.parametrize("theme", ["furo", "pydata_sphinx_theme", "sphinx_rtd_theme", "alabaster"])
@@ -224,6 +238,6 @@ def test_themes(visit, axe, tmp_path, theme):
     assert page.eval_on_selector(".dt-layout-table > *", "(box) => box.scrollWidth <= box.clientWidth + 1")
     last = page.locator(".oc-cases th:visible").nth(4).bounding_box()
     assert last["x"] + last["width"] <= 1280
-    assert serious(page, axe, ".oc") == []
+    assert violations(page, axe, ".oc") == []
     phone = visit(html / "index.html", width=375)
     assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")

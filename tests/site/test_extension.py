@@ -127,9 +127,9 @@ def test_history(tmp_path):
     conf = "onnx_coverage_reports = ['history/now.json']\nonnx_coverage_history = ['history']"
     history = soup(sphinx_build(sphinx_project(tmp_path, conf)) / "index.html").select_one(".oc-history")
     assert rows(history.table)[1:] == [
-        ["2026-12-01", "1 (50.0%)"],
-        ["2026-12-08", "2 (100.0%)"],
-        ["2027-01-02", "1 (50.0%)"],
+        ["2026-12-01", "1 (50.0%) 1.0"],
+        ["2026-12-08", "2 (100.0%) 1.0"],
+        ["2027-01-02", "1 (50.0%) 1.0"],
     ]
     assert len(history.select("circle")) == 3
     assert "a [onnxruntime]: pass -> crash" in history.get_text()

@@ -9,17 +9,27 @@ from .model import CaseReport, Report
 from .summary import survived_crashes
 
 
+class Line(NamedTuple):
+    """What is said of a case, after its name; or of a column."""
+
+    case: CaseReport | None
+    words: str = ""
+
+    def __str__(self) -> str:
+        return self.case.name + self.words if self.case else self.words
+
+
 class Section(NamedTuple):
     heading: str
-    lines: list[str]
+    lines: list[Line]
     is_regression: bool = False
 
 
 @dataclass
 class Diff:
-    regressions: list[str] = field(default_factory=list)
-    fixes: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)  # from one failure to another
+    regressions: list[Line] = field(default_factory=list)
+    fixes: list[Line] = field(default_factory=list)
+    changed: list[Line] = field(default_factory=list)  # from one failure to another
     new: list[CaseReport] = field(default_factory=list)
     vanished_passing: list[CaseReport] = field(default_factory=list)
     vanished_failing: list[CaseReport] = field(default_factory=list)
@@ -35,12 +45,14 @@ class Diff:
         """The sections that have any lines."""
         sections = [
             Section("Regressions", self.regressions, is_regression=True),
-            Section("New crashes that a retry survived (regressions)", self.unstable_columns, is_regression=True),
-            Section("Vanished columns (regressions)", self.vanished_columns, is_regression=True),
+            Section(
+                "New crashes that a retry survived (regressions)", _said(self.unstable_columns), is_regression=True
+            ),
+            Section("Vanished columns (regressions)", _said(self.vanished_columns), is_regression=True),
             Section("Vanished cases that passed (regressions)", _names(self.vanished_passing), is_regression=True),
             Section("Fixes", self.fixes),
             Section("Failing in another way", self.changed),
-            Section("New columns", self.new_columns),
+            Section("New columns", _said(self.new_columns)),
             Section("New cases", list(map(_with_statuses, self.new))),
             Section("Vanished cases that failed", _names(self.vanished_failing)),
         ]
@@ -50,15 +62,19 @@ class Diff:
         kind, words = compare(before, now, label)
         if kind != "none":
             lines = {"regression": self.regressions, "fix": self.fixes, "other": self.changed}[kind]
-            lines.append(f"{now.name} [{label}]: {words}")
+            lines.append(Line(now, f" [{label}]: {words}"))
 
 
-def _names(cases: list[CaseReport]) -> list[str]:
-    return [case.name for case in cases]
+def _said(texts: list[str]) -> list[Line]:
+    return [Line(None, text) for text in texts]
 
 
-def _with_statuses(case: CaseReport) -> str:
-    return f"{case.name}: " + ", ".join(f"{result.status} [{label}]" for label, result in case.results.items())
+def _names(cases: list[CaseReport]) -> list[Line]:
+    return _said([case.name for case in cases])
+
+
+def _with_statuses(case: CaseReport) -> Line:
+    return Line(case, ": " + ", ".join(f"{result.status} [{label}]" for label, result in case.results.items()))
 
 
 def diff(old: Report, new: Report, elsewhere: Collection[tuple[str, str]] = ()) -> Diff:

@@ -27,6 +27,7 @@ def merge(reports: Sequence[Report]) -> Report:
         labels = {column.label: _place(column, columns) for column in placed}
         for case in report.cases:
             joined = cases.setdefault(case.id, replace(case, results={}))
+            joined.snippet = joined.snippet or case.snippet
             is_other_model = joined.model and case.model and joined.model != case.model
             if is_other_model and report.suite_of(case).kind == "folders":
                 raise UsageError(f"conflict: the case {case.name} is another model in each report")

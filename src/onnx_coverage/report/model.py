@@ -91,6 +91,8 @@ class Cell(Struct, frozen=True, omit_defaults=True, gc=False):
     parameter: str
     type: str
     is_data: bool | None = None  # whether it is the cell that answers for the operator in this type
+    slot: str = ""  # the first input or output that the parameter types, such as "input 0"; it outlasts a renaming
+    values: str = ""  # the names of all that it types
 
 
 class Feature(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -116,6 +118,7 @@ class CaseReport(Struct, omit_defaults=True, gc=False):
     oracle: str = ""  # where derived expected values come from
     folder: str = ""
     model: str = ""
+    snippet: str = ""  # Python that rebuilds it, for one case of each fault
 
     @property
     def id(self) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from ..text import count
 from .model import DEFAULT_DOMAIN, STATUSES, CaseReport, Column, Report, Result, Suite
 
 K = TypeVar("K")
+T = TypeVar("T")
 
 NOT_MEASURED = "not measured"
 UNKNOWN = "unknown"
@@ -85,10 +86,10 @@ def listed_cases(report: Report) -> list[CaseReport]:
     return [case for case in report.cases if case.suite in names]
 
 
-def grouped(cases: Iterable[CaseReport], key: Callable[[CaseReport], K]) -> dict[K, list[CaseReport]]:
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
-    for case in cases:
-        groups[key(case)].append(case)
+    for item in items:
+        groups[key(item)].append(item)
     return dict(groups)
 
 

@@ -94,6 +94,11 @@ class Support:
             self._tables[operator, label] = {type_: joined(found[type_]) for type_ in sorted(found, key=type_order)}
         return self._tables[operator, label]
 
+    def at(self, operator: OperatorId, label: str, opset: int, type_: str) -> Stretch | None:
+        """None where the matrix has no case."""
+        stretches = self.table(operator, label).get(type_, ())
+        return next((stretch for stretch in stretches if stretch.first <= opset <= stretch.last), None)
+
     def ask(self, op: str, opset: int, type_: object, label: str) -> Answer:
         require_known("runtime", [label], self._runtimes)
         if not isinstance(opset, Integral) or opset < 1:
@@ -101,9 +106,8 @@ class Support:
         name, operator = onnx_name(type_), self._find(op)
         found = self.limits.at(operator, label, int(opset))
         limits = None if found is None else list(map(str, found))
-        for stretch in self.table(operator, label).get(name, ()):
-            if stretch.first <= opset <= stretch.last:
-                return Answer(stretch.answer, stretch.reason, limits)
+        if stretch := self.at(operator, label, int(opset), name):
+            return Answer(stretch.answer, stretch.reason, limits)
         if operator not in self.operators:
             return Answer("unknown", f"the report has no matrix case of {op}", limits)
         reason = f"{op} has no case in {name} at opset {opset}: ONNX does not allow that, or it was not run"
@@ -115,13 +119,6 @@ class Support:
         if domain or (DEFAULT_DOMAIN, name) in known:
             return domain or DEFAULT_DOMAIN, name
         return min((operator for operator in known if operator[1] == name), default=(DEFAULT_DOMAIN, name))
-
-    def grouped_types(self, operator: OperatorId, label: str) -> list[tuple[list[str], list[Stretch]]]:
-        """`table`, with the types that have the same answers together."""
-        groups = defaultdict(list)
-        for type_, stretches in self.table(operator, label).items():
-            groups[tuple(stretches)].append(type_)
-        return [(types, list(stretches)) for stretches, types in groups.items()]
 
     def working(self, operator: OperatorId, label: str) -> dict[str, list[str]]:
         """The types whose answer is yes somewhere, by the opsets at which it is."""

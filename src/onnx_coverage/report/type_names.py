@@ -10,7 +10,7 @@ COMMON = (
 )
 _RARE = re.compile(r"complex(64|128)|u?int[24]|float[468]e\dm\d(fn)?(uz)?")
 # numpy's and ml_dtypes' names, without their underscores, where ONNX's differ.
-_NUMPY = {
+ALIASES = {
     "float32": "float",
     "single": "float",
     "float64": "double",
@@ -27,10 +27,15 @@ _NUMPY = {
 def onnx_name(type_: object) -> str:
     """ONNX's name for a type that is given by either name, or as a numpy type. `float` is ONNX's: 32 bits."""
     spelt = str(getattr(type_, "__name__", type_)).strip().lower().replace("_", "")
-    name = _NUMPY.get(spelt, spelt)
+    name = ALIASES.get(spelt, spelt)
     if name not in COMMON and not _RARE.fullmatch(name):
         raise unknown("type", type_, [*COMMON, "or another of ONNX's"])
     return name
+
+
+def usual_name(name: str) -> str:
+    """The name that leaves no doubt of its width."""
+    return {"float": "float32", "double": "float64"}.get(name, name)
 
 
 def type_order(name: str) -> tuple[int, str]:

@@ -20,6 +20,7 @@ from .pool import Pool
 from .progress import Progress
 from .ranges import add_spans, with_limits
 from .selection import CaseId, Selected, select
+from .snippets import add_snippets
 from .workers import LOAD_ONNX, Workers, tasks
 
 
@@ -69,6 +70,8 @@ def measure(settings: Settings, log: Callable[[str], None] | None = None) -> Mea
                 if cells and columns[label].is_runtime:
                     columns[label] = with_limits(workers, planned, columns[label])
                     add_spans(grader, cells, planned, columns[label])
+            measured = [columns[planned.scenario.label] for planned in together]
+            add_snippets(workers, selection.cases, [column for column in measured if column.is_runtime])
             pool.close()
     cases = [found.case for found in selection.cases]
     for case in cases:

@@ -1,5 +1,6 @@
 """Tells the user how far a long run is. Short runs say nothing."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +19,8 @@ class Progress:
         self._live = log is None and sys.stderr.isatty()
         self._log = log or (lambda line: print(line, file=sys.stderr, flush=True))
         self._due = time.monotonic() + (0.3 if self._live else _QUIET)
+        if log is None and not self._live and sys.stderr is not sys.__stderr__:
+            self._due = math.inf  # a gallery or a notebook would keep the lines as part of its output
 
     def say(self, line: str) -> None:
         self._log(line)

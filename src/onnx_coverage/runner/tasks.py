@@ -40,6 +40,12 @@ def grade(cache: str, group: Group, name: str, scenario: Scenario, tolerance: To
     return replace(result, message="") if case.cell and result.status == "unsupported" else result
 
 
+def snippet(cache: str, group: Group, name: str) -> str:
+    from ..scripts import snippet  # most workers never need it
+
+    return snippet.snippet(store_at(cache).case(group, name))
+
+
 def find_limits(scenario: Scenario) -> tuple[int | None, int | None]:
     """The first default opset that is too new for a runtime, if any is, and the newest IR version that it takes."""
     from ..cases.matrix.probes import probes  # the matrix is slow to load, and most runs have none

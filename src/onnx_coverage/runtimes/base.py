@@ -26,14 +26,16 @@ _ANNOUNCES = re.compile(r":$|^[^:]*\b(error|fail(ed|ure))\b[^:]*$", re.IGNORECAS
 _DIAGNOSTIC = re.compile(r"\berror: ", re.IGNORECASE)
 # A place in C++, with its function's signature.
 _CPP_PLACE = re.compile(
-    r"\S+\.(?:cc|h|cpp):\d+ (?:[^'\"\n]*?\)(?: const)?(?:::<lambda\(.*?\)>)*(?: \[(?:with )?[\w ]+ = .*?\](?= |$))? )?",
+    r"\S+\.(?:cc|h|cpp):\d+ (?:[^'\"\n]*?\)(?: const)?(?:::<lambda\(.*?\)>)*"
+    r"(?: \[(?:with )?[\w ]+ = .*?\](?= |$))? )?",
     re.MULTILINE,
 )
 _DECLINES = re.compile(
     r"not (yet |currently )?(supported|implemented)|unsupported|unimplemented|(does ?n.t|not) support"
     r"|only (supports?|supported|implemented)|supports? only|is supported only"
     r"|(must be|to be|needs? to be|expect(ed)?|only if)\b.{0,20}\bconst(ant)?\b|must be a known|input is variable"
-    r"|\b(is|are) not (a )?const(ant)?\b|\bonly\b.{0,60}\bsupported|cannot handle|find an implementation|requires static",
+    r"|\b(is|are) not (a )?const(ant)?\b|\bonly\b.{0,60}\bsupported"
+    r"|cannot handle|find an implementation|requires static",
     re.IGNORECASE,
 )
 

@@ -29,6 +29,7 @@ class Description(Struct, frozen=True, kw_only=True):
     variables: str = ""  # a pattern for the start of the names of environment variables that steer it
     environment: tuple[tuple[str, str], ...] = ()  # set in workers before it is imported
     optimizers: Optimizers | None = None
+    script: str = ""  # Python for a bug report: it runs `model` on `inputs`, given its `options`, and sets `got`
 
     @property
     def takes_version(self) -> bool:

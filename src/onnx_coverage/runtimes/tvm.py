@@ -11,6 +11,17 @@ from .description import Description
 if TYPE_CHECKING:
     from .model import Model
 
+_SCRIPT = """\
+import tvm
+from tvm.relax.frontend.onnx import from_onnx
+
+module = tvm.relax.transform.DecomposeOpsForInference()(from_onnx(model))
+machine = tvm.relax.VirtualMachine(tvm.compile(module, target="llvm"), tvm.cpu())
+result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
+results = result if len(model.graph.output) > 1 else [result]
+got = [value.numpy() if hasattr(value, "numpy") else np.array(value) for value in results]
+"""
+
 DESCRIPTION = Description(
     adapter=f"{__name__}:Runtime",
     distribution="apache-tvm",
@@ -18,6 +29,7 @@ DESCRIPTION = Description(
     packages=("tvm", "tvm_ffi"),
     variables="TVM_",
     environment=(("TVM_NUM_THREADS", "1"),),
+    script=_SCRIPT,
 )
 
 

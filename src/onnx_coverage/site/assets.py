@@ -51,8 +51,13 @@ def _builder_inited(app: Sphinx) -> None:
         sphinx_datatables.finish(app, None)
 
 
-def add_to_page(app: Sphinx, context: dict[str, Any], with_tables: bool) -> None:
-    if with_tables:
+def add_to_page(app: Sphinx, context: dict[str, Any], kinds: set[str]) -> None:
+    """`kinds` are those of the page's parts."""
+    if kinds & {"tables", "support"}:
+        app.add_js_file(f"{_PUBLIC}/view.js", loading_method="defer", priority=590)
+    if "support" in kinds:
+        app.add_js_file(f"{_PUBLIC}/support.js", loading_method="defer", priority=600)
+    if "tables" in kinds:
         if not any(str(getattr(script, "filename", "")).endswith("jquery.js") for script in context["script_files"]):
             app.add_js_file(f"{_PUBLIC}/jquery.js", priority=100)
         if not _is_users_own(app.config):

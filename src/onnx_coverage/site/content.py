@@ -2,7 +2,7 @@
 
 import glob
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from ..report.support import Support
 from ..runner.measure import measure
 from ..settings import Settings, listed
 from ..text import one_line
+from .history import History, history_of
 from .trend import Trend, trend
 
 logger = logging.getLogger(__name__)
@@ -87,15 +88,15 @@ class Content:
         return Support(self.report)
 
     @cached_property
-    def history(self) -> list[Report]:
-        """The earlier reports, oldest first. A copy of the current one is not earlier."""
-        reports = []
+    def history(self) -> History:
+        return history_of(self.report, self._earlier())
+
+    def _earlier(self) -> Iterator[Report]:
         for path in self.history_files:
             try:
-                reports.append(Report.load(path))
+                yield Report.load(path)
             except UsageError as error:
                 logger.warning("%s", error, type="onnx_coverage", subtype="history")
-        return sorted((report for report in reports if report != self.report), key=lambda report: report.date)
 
     def trend(self, view: Report) -> Trend | None:
         return trend(self.history, view, [c.label for c in self.report.columns if c not in view.columns])

@@ -9,9 +9,9 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from .content import RUNTIMES
-from .domain import domain_of
+from .domain import Part, domain_of
 
-KINDS = ("summary", "domains", "tables", "causes", "scenarios", "support", "history", "operators")
+KINDS = ("summary", "domains", "tables", "causes", "scenarios", "support", "faults", "history", "operators")
 _WHOLE_PAGE = {
     "summary": "Pass rates",
     "domains": "By domain",
@@ -43,9 +43,9 @@ class PartDirective(SphinxDirective):
             columns = columns or RUNTIMES
         parts = domain_of(self.env).parts.setdefault(docname, [])
         # Unique across documents, since singlehtml puts them all on one page.
-        earlier = sum(other == kind for other, _, _ in parts)
+        earlier = sum(other.kind == kind for other in parts)
         anchor = nodes.make_id(f"oc-{docname}-{kind}-{earlier or ''}")
-        parts.append((kind, columns, anchor))
+        parts.append(Part(kind, columns, anchor, []))
         node = part(kind=kind, columns=columns, anchor=anchor, docname=docname)
         self.set_source_info(node)
         return node

@@ -1,23 +1,30 @@
 """The `onnx` domain: remembers which documents show what, and makes operators linkable and searchable."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 from docutils import nodes
-from sphinx.addnodes import pending_xref
+from sphinx.addnodes import only, pending_xref
 from sphinx.builders import Builder
 from sphinx.domains import Domain, ObjType
 from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 from sphinx.util.docutils import new_document
 from sphinx.util.nodes import make_refnode
+from sphinx.util.tags import Tags
 
+from ..report.model import CaseReport
 from .content import PAGES_FOLDER, Operator
 
-Part = tuple[str, tuple[str, ...], str]  # kind, columns, anchor
+
+class Part(NamedTuple):
+    kind: str
+    columns: tuple[str, ...]
+    anchor: str
+    conditions: list[str]  # those of the `only` blocks around it
 
 
 class OnnxDomain(Domain):
@@ -41,6 +48,11 @@ class OnnxDomain(Domain):
     def process_doc(self, env: BuildEnvironment, docname: str, document: nodes.document) -> None:
         if any(node.get("refdomain") == self.name for node in document.findall(pending_xref)):
             self.referrers.add(docname)
+        parts = {part.anchor: part for part in self.parts.get(docname, ())}
+        for block in document.findall(only):
+            for node in block.findall(nodes.Element):
+                if node.get("anchor") in parts:
+                    parts[node["anchor"]].conditions.append(block["expr"])
 
     def clear_doc(self, docname: str) -> None:
         self.parts.pop(docname, None)
@@ -50,13 +62,14 @@ class OnnxDomain(Domain):
         self.parts.update({name: parts for name, parts in otherdata["parts"].items() if name in docnames})
         self.referrers.update(otherdata["referrers"] & set(docnames))
 
-    def table_for(self, docname: str, columns: tuple[str, ...]) -> tuple[str, str] | None:
+    def table_for(self, docname: str, columns: tuple[str, ...], tags: Tags) -> tuple[str, str] | None:
         """The document and anchor of the case tables that a summary should lead to: its own page's if it can."""
         found = [
             (name != docname, shown != columns, name, anchor)
             for name, parts in self.parts.items()
-            for kind, shown, anchor in parts
+            for kind, shown, anchor, conditions in parts
             if kind == "tables" and (not shown or (columns and set(columns) <= set(shown)))
+            if all(map(tags.eval_condition, conditions))
         ]
         return min(found)[2:] if found else None
 
@@ -93,12 +106,12 @@ class OnnxDomain(Domain):
     def get_objects(self) -> Iterable[tuple[str, str, str, str, str, int]]:
         return [(operator.name, operator.name, "op", operator.page, "operator", 1) for operator in self._searchable()]
 
-    def index_for_search(self, builder: Builder) -> None:
+    def index_for_search(self, builder: Builder, cases: Mapping[Operator, list[CaseReport]]) -> None:
         """Sphinx indexes only the pages that it parsed, and prunes all others before it saves the index."""
         if indexer := getattr(builder, "indexer", None):
             for operator in self._searchable():
                 document = new_document(operator.page)
-                document += nodes.paragraph(text=operator.op)
+                document += nodes.paragraph(text=" ".join([operator.op, *(case.name for case in cases[operator])]))
                 indexer.feed(operator.page, operator.page, operator.name, document)
             prune = indexer.prune
             indexer.prune = lambda pages: prune([*pages, *(operator.page for operator in self.operators)])

@@ -15,12 +15,12 @@ from sphinx.util.typing import ExtensionMetadata
 
 from .. import __version__, files
 from ..errors import UsageError
-from ..report.exports import export
 from . import assets, directives, plain
 from .content import OPTIONS, Content, Sources
 from .domain import OnnxDomain, domain_of
+from .downloads import downloads
 from .html import Renderer
-from .links import DOWNLOADS, Links, is_html
+from .links import STATIC, Links, is_html
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class Extension:
                 logger.warning("%s", error, location=node, type="onnx_coverage", subtype="columns")
                 view = self.content.view(())
             if is_html(app.builder):
-                target = domain_of(app.env).table_for(node["docname"], node["columns"])
+                target = domain_of(app.env).table_for(node["docname"], node["columns"], app.builder.tags)
                 node["html"] = self.html.part(node["kind"], view, self.links(docname), node["anchor"], target)
             else:
                 node.replace_self(plain.render(node["kind"], view, self.content, app.builder.format))
@@ -98,22 +98,22 @@ class Extension:
             exists = Path(app.builder.get_outfilename(operator.page)).is_file()  # type: ignore[attr-defined]
             if self.changed or self.wrote_pages or not exists:  # another page's title may be in the sidebar
                 yield operator.page, self.html.operator_page(operator, self.links(operator.page)), "page.html"
-        domain.index_for_search(app.builder)
+        domain.index_for_search(app.builder, self.content.operators)
 
     def html_page_context(
         self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
     ) -> None:
         kinds = {node["kind"] for node in doctree.findall(directives.part)} if doctree else set()
         if is_html(app.builder) and (kinds or context.get("onnx_coverage")):
-            assets.add_to_page(app, context, with_tables=not kinds.isdisjoint(("tables", "support")))
+            assets.add_to_page(app, context, kinds)
 
     def build_finished(self, app: Sphinx, exception: Exception | None) -> None:
         if exception or not self.content:
             return
         output, report = Path(app.outdir), self.content.report
-        json, csv = (output / DOWNLOADS[name] for name in ("JSON", "CSV"))
-        if is_html(app.builder) and (self.changed or not (json.is_file() and csv.is_file())):
-            files.write_all({json: report.to_json(), csv: export(report, "csv")})
+        offered = {output / STATIC / download.file: download for download in downloads(report)}
+        if is_html(app.builder) and (self.changed or not all(path.is_file() for path in offered)):
+            files.write_all({path: download.content(report) for path, download in offered.items()})
         files.write(output / _STAMP, self.stamp)
 
 
@@ -135,4 +135,4 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         "build-finished",
     ):
         app.connect(event, getattr(extension, event.replace("-", "_")))
-    return {"version": __version__, "env_version": 1, "parallel_read_safe": True, "parallel_write_safe": True}
+    return {"version": __version__, "env_version": 2, "parallel_read_safe": True, "parallel_write_safe": True}

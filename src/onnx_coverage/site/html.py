@@ -7,16 +7,35 @@ from typing import Any
 import jinja2
 from markupsafe import escape
 
-from ..report import summary, support
-from ..report.model import STATUSES, CaseReport, Column, Report
-from ..text import count, printable
-from . import grid, trend, words
+from ..report import faults, glance, summary, support
+from ..report.model import STATUSES, CaseReport, Column, Report, Result
+from ..report.releases import lineages, release_of
+from ..report.type_names import usual_name
+from ..text import count, first_few, printable
+from . import fault_scripts, grid, trend, words
 from .content import Content, Operator
+from .downloads import downloads
 from .links import Links, case_anchor
+from .support_table import SupportTable
 
 
 def _cause_id(text: str) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _cause_texts(cases: list[CaseReport], columns: list[Column]) -> dict[str, str]:
+    return {_cause_id(cause.text): cause.text for column in columns for cause in summary.causes(cases, column)}
+
+
+def _severity(result: Result | None, column: Column) -> object:
+    """What a cell sorts by. One without any comes last in both directions."""
+    if result is None:
+        return ""
+    if not column.is_runtime:
+        return {"pass": int(not result.exact), "mismatch": 3}.get(result.status, 2)
+    if result.max_abs_error is None:
+        return "Infinity" if result.status == "mismatch" else ""
+    return result.max_abs_error
 
 
 def _alike(case: CaseReport, columns: list[Column]) -> list[list[Column]]:
@@ -59,10 +78,21 @@ class Renderer:
             alike=_alike,
             case_anchor=case_anchor,
             cause_id=_cause_id,
+            cause_texts=_cause_texts,
             chart=trend,
             content=content,
             count=count,
-            limit_counts=self._limit_counts,
+            downloads=downloads,
+            fault_scripts=fault_scripts,
+            faults=faults,
+            first_few=first_few,
+            glance=glance,
+            lineages=lineages,
+            named_types=lambda types: [(name, usual_name(name)) for name in types],
+            release_of=release_of,
+            severity=_severity,
+            SupportTable=SupportTable,
+            usual_name=usual_name,
             matrix=support,
             pairs=lambda values: [(value, value) for value in values],
             titled=lambda columns: [(column.label, column.title) for column in columns],
@@ -71,10 +101,6 @@ class Renderer:
             summary=summary,
             words=words,
         )
-
-    def _limit_counts(self, operator: tuple[str, str], label: str) -> list[tuple[int, int, int]]:
-        found = self._content.support.limits.by_opsets(operator, label)
-        return [(first, last, len(limits)) for (first, last), limits in found.items() if limits]
 
     def _render(self, name: str, **values: object) -> str:
         return printable(self._templates.get_template(f"{name}.html").render(values))

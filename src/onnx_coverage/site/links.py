@@ -11,7 +11,6 @@ from ..report.model import CaseReport
 from .content import Operator
 
 STATIC = "_static/onnx-coverage"
-DOWNLOADS = {"JSON": f"{STATIC}/report.json", "CSV": f"{STATIC}/report.csv"}
 
 
 def is_html(builder: Builder) -> bool:
@@ -29,10 +28,13 @@ class Links:
         self._builder, self._page, self.has_operator_pages = builder, page, has_operator_pages
         self.operator = lru_cache(maxsize=None)(self._operator)
 
-    @property
-    def downloads(self) -> dict[str, str]:
-        here = self._builder.get_target_uri(self._page)
-        return {name: relative_uri(here, path) for name, path in DOWNLOADS.items()}
+    def static(self, name: str) -> str:
+        return relative_uri(self._builder.get_target_uri(self._page), f"{STATIC}/{name}")
+
+    @staticmethod
+    def here(anchor: str, **filters: object) -> str:
+        """A part of this page, filtered."""
+        return f"?{urlencode(filters)}#{anchor}"
 
     def _operator(self, domain: str, op: str) -> str:
         """Empty when there are no operator pages."""

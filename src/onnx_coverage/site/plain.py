@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from docutils import nodes
 
 from ..report import summary
+from ..report.faults import faults
 from ..report.model import CaseReport, Column, Report
 from ..report.support import opset_range
 from ..text import count, one_line
 from . import words
 from .content import Content
+from .history import Point
+from .support_table import SupportTable
 
 
 def render(kind: str, report: Report, content: Content, format: str) -> list[nodes.Node]:
@@ -133,8 +136,12 @@ def _matrix(report: Report, content: Content) -> Iterator[nodes.Node]:
         for column in report.runtimes
     )
     yield _table(["Operator", "Runtime", "Opsets and types that work"], rows)
+    table = SupportTable(content.support, report.runtimes)
+    yield nodes.rubric(text="Operators that do not work in float32")
+    counts = ([opset, *map(len, found)] for opset, found in table.failing_by_opset().items())
+    yield _table(["Opset", *(lineage.newest.title for lineage in table.columns)], counts)
     for column in report.runtimes:
-        if taken := words.newest_taken(column):
+        if taken := words.newest_taken(column, content.support):
             yield _paragraph(f"{column.title} {taken}.")
 
 
@@ -143,11 +150,23 @@ def _history(report: Report, content: Content) -> Iterator[nodes.Node]:
     if trend is None:
         yield _paragraph(words.NO_HISTORY)
         return
-    rows = ([date, *(tallies[run] or "" for _, tallies in trend.series)] for run, date in enumerate(trend.dates))
+
+    def said(point: Point | None) -> str:
+        return f"{point.tally} {point.version}" if point else ""
+
+    rows = ([date, *(said(points[run]) for _, points in trend.series)] for run, date in enumerate(trend.dates))
     yield _table(["Date", *(column.title for column in report.columns)], rows)
     for heading, lines, _ in trend.changes.sections():
         yield nodes.rubric(text=heading)
-        yield _bullets(lines)
+        yield _bullets(map(str, lines))
+
+
+def _faults(report: Report, content: Content) -> Iterator[nodes.Node]:
+    yield _paragraph(words.FAULTS)
+    for column in report.runtimes:
+        yield nodes.rubric(text=one_line(column.title))
+        rows = ([f.op, f.cause, ", ".join(case.name for case in f.cases)] for f in faults(report.cases, column))
+        yield _table(["Operator", "Cause", "Cases"], rows)
 
 
 def _operators(report: Report, content: Content) -> Iterator[nodes.Node]:
@@ -161,6 +180,7 @@ _PARTS = {
     "causes": _causes,
     "scenarios": _scenarios,
     "support": _support,
+    "faults": _faults,
     "history": _history,
     "operators": _operators,
 }

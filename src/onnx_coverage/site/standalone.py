@@ -43,6 +43,7 @@ def build_site(reports: Sequence[Path], history: Sequence[Path], target: Path) -
     pages = {}
     if any(case.is_derived for case in report.cases):
         pages["support"] = _page("Support matrix", "onnx-coverage-support")
+    pages["faults"] = _page("Wrong results and crashes", "onnx-coverage-faults")
     pages["operators"] = _page("Operators", "onnx-coverage-operators")
     contents = "\n.. toctree::\n   :hidden:\n\n" + "".join(f"   {name}\n" for name in ("Coverage <self>", *pages))
     pages["index"] = _page("ONNX coverage", "onnx-coverage") + contents

@@ -4,22 +4,24 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..report.diff import Diff, diff
 from ..report.model import Column, Report
-from ..report.summary import Tally, headline_cases, tally
+from .history import History, Point
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 690, 12, 192
 
 
 class Trend(NamedTuple):
     dates: list[str]
-    series: list[tuple[Column, list[Tally | None]]]  # None where a run lacked the column
+    series: list[tuple[Column, list[Point | None]]]  # None where a run lacked the column
     changes: Diff  # since the last run
 
     @property
     def floor(self) -> int:
         """The percentage at the foot of the chart."""
-        lowest = min((t.percent for _, tallies in self.series for t in tallies if t), default=0)
+        lowest = min((p.tally.percent for _, points in self.series for p in points if p), default=0)
         return min(80, 20 * math.floor(lowest / 20))
 
     def x(self, run: int) -> float:
@@ -29,18 +31,12 @@ class Trend(NamedTuple):
         return round(BOTTOM - (BOTTOM - TOP) * (percent - self.floor) / (100 - self.floor), 1)
 
 
-def trend(history: Sequence[Report], current: Report, hidden: Sequence[str]) -> Trend | None:
+def trend(history: History, current: Report, hidden: Sequence[str]) -> Trend | None:
     """`hidden` are columns that this page leaves out; they have not vanished."""
-    if not history:
+    if history.previous is None:
         return None
-    runs = [*history, current]
-    series = [
-        (column, [tally(headline_cases(run), column.label) if _has(run, column.label) else None for run in runs])
-        for column in current.columns
-    ]
-    last = history[-1].only([column.label for column in history[-1].columns if column.label not in hidden])
-    return Trend([run.date[:10] or "undated" for run in runs], series, diff(last, current))
-
-
-def _has(report: Report, label: str) -> bool:
-    return any(column.label == label for column in report.columns)
+    series = [(column, [run.points.get(column.label) for run in history.runs]) for column in current.columns]
+    last = history.previous.only([column.label for column in history.previous.columns if column.label not in hidden])
+    suites = {case.suite for case in last.cases}
+    now = replace(current, cases=[case for case in current.cases if case.suite in suites])
+    return Trend([run.date for run in history.runs], series, diff(last, now))

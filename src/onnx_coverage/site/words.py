@@ -2,19 +2,24 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from ..report.glance import failing
 from ..report.model import DEFAULT_DOMAIN, CaseReport, Column, Report
 from ..report.summary import cause_of
 from ..report.support import Support
+from ..text import count
 
 MARKS = {"pass": "✓", "mismatch": "✗", "unsupported": "⊘", "error": "!", "crash": "‼", "timeout": "…"}
+KEY = "".join(f"{mark}\N{NO-BREAK SPACE}{status}, " for status, mark in MARKS.items()) + "? unknown or skipped."
 NO_MATRIX = "The support matrix was not measured: add the matrix suite."
 FEATURES = (
     "Each case of the features suite departs from an operator's everyday use in one named way, or in two. "
     "One that fails where the everyday use passes is a limit. "
     "The suite looks for faults, so its rates are no measure of typical models."
 )
+FAULTS = "On each of these cases, the runtime gave a wrong result or died. Refusals and errors are not listed."
+UNPASSED = "no runtime passes it, so the case may be at fault"
 NO_HISTORY = "There is no earlier run to compare with."
 
 SCENARIOS = {
@@ -63,24 +68,30 @@ def remark(case: CaseReport, column: Column, support: Support) -> str:
     return "; ".join(filter(None, parts))
 
 
-def newest_taken(column: Column) -> str:
+def newest_taken(column: Column, support: Support | None = None) -> str:
     """What the matrix found of a runtime as a whole."""
     parts = []
     if column.ceiling:
         parts.append(f"refuses opset {column.ceiling} and above")
+        if support and (ops := failing(support, column.label, column.ceiling - 1)):
+            parts.append(f"at {column.ceiling - 1}, it still fails {count(len(ops), 'operator')} in float32")
     if column.ir_version:
         parts.append(f"takes IR version {column.ir_version}")
     return "; ".join(parts)
+
+
+def left_out(reports: int) -> str:
+    return f"Left out: {count(reports, 'report')} of other cases, or from after this one."
 
 
 def loosened_count(cases: Iterable[CaseReport]) -> int:
     return sum(any(result.loosened for result in case.results.values()) for case in cases)
 
 
-def command(case: CaseReport, report: Report) -> str:
-    """A shell command that measures the case again: on the runtimes that fail it, or else on the first."""
-    failing = [c for c in report.runtimes if c.label in case.results and not case.results[c.label].passed]
-    runtimes = failing or report.runtimes[:1]
+def command(case: CaseReport, report: Report, runtimes: Sequence[Column] = ()) -> str:
+    """A shell command that measures the case again: on `runtimes`, or those that fail it, or else the first."""
+    failed = [c for c in report.runtimes if c.label in case.results and not case.results[c.label].passed]
+    runtimes = runtimes or failed or report.runtimes[:1]
     words = ["onnx-coverage", "run"]
     if report.suite_of(case).kind == "folders":
         words.append(f"--cases={case.folder or case.name}")

@@ -33,8 +33,15 @@ def _places(version: Version) -> Iterator[_Place]:
         for element in allowed.setdefault(value.type_str, [element_in(value.type_str)]):
             holds.setdefault(element, value.type_str)
     for bound_to, parameter in names.items():
+        typed = {
+            f"{role} {index}": value.name
+            for role, values in (("input", schema.inputs), ("output", schema.outputs))
+            for index, value in enumerate(values)
+            if value.type_str == bound_to
+        }
+        role = next(iter(typed), ""), ", ".join(dict.fromkeys(typed.values()))
         for element in sorted(allowed[bound_to]):
-            cell = Cell(schema.since_version, version.last, parameter, element, holds.get(element) == bound_to)
+            cell = Cell(schema.since_version, version.last, parameter, element, holds.get(element) == bound_to, *role)
             yield _Place(f"{schema.name}_v{schema.since_version}_{parameter}_{element}", cell, bound_to)
 
 

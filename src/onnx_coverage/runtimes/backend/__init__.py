@@ -2,4 +2,11 @@
 
 from ..description import Description
 
-DESCRIPTION = Description(adapter=f"{__name__}.adapter:Runtime", options=None)
+_SCRIPT = """\
+import pkgutil
+
+backend = pkgutil.resolve_name(options.pop("backend"))
+got = backend.prepare(model, options.pop("device", "CPU"), **options).run(list(inputs.values()))
+"""
+
+DESCRIPTION = Description(adapter=f"{__name__}.adapter:Runtime", options=None, script=_SCRIPT)

@@ -22,6 +22,17 @@ OPTIMIZERS = """
     CommonSubexpressionElimination ConstantFolding ConstantSharing
 """.split()  # noqa: SIM905
 
+_SCRIPT = """\
+import onnxruntime as ort
+
+settings = ort.SessionOptions()
+level = {"none": "DISABLE_ALL", "basic": "ENABLE_BASIC", "extended": "ENABLE_EXTENDED", "all": "ENABLE_ALL"}
+settings.graph_optimization_level = getattr(ort.GraphOptimizationLevel, "ORT_" + level[options.get("optimize", "all")])
+provider, disabled = options.get("provider", "CPUExecutionProvider"), options.get("disable", "").split("+")
+session = ort.InferenceSession(model.SerializeToString(), settings, [provider], disabled_optimizers=set(disabled))
+got = session.run(None, inputs)
+"""
+
 DESCRIPTION = Description(
     adapter=f"{__name__}.adapter:Runtime",
     options=("provider", "provider.", "provider_library", "optimize", "disable", "custom_ops"),
@@ -32,4 +43,5 @@ DESCRIPTION = Description(
     variables="ORT_|ALLOW_RELEASED_ONNX|MLAS_",
     environment=(("ORT_DISABLE_TELEMETRY", "1"),),
     optimizers=Optimizers("optimize", ("none", "basic", "extended", "all"), "disable", tuple(OPTIMIZERS)),
+    script=_SCRIPT,
 )

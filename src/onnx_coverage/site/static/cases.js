@@ -1,4 +1,4 @@
-/* Opens the case that the address names, lets its command be copied, and spells out the grid's marks. */
+/* Opens the case that the address names, puts a fault's script together, lets it be copied, and spells out marks. */
 (() => {
   "use strict";
 
@@ -20,8 +20,16 @@
     target.insertAdjacentHTML("beforeend", `<dl>${html.replaceAll("<name>", () => name)}</dl>`);
   }
 
+  /** A fault's script is its runtime's head and ending, around a snippet that runtimes share. */
+  function assemble({ target }) {
+    if (!target.dataset.snippet) return;
+    const snippets = JSON.parse(target.closest(".oc").querySelector("script").textContent);
+    const [head, ending] = JSON.parse(target.parentElement.dataset.pieces);
+    target.querySelector("pre").textContent = head + snippets[target.dataset.snippet] + ending;
+  }
+
   function offerCopy({ target }) {
-    const command = target.querySelector(":scope > dl .oc-command");
+    const command = target.querySelector(":scope > dl .oc-command, :scope > .oc-command");
     if (!command || command.nextElementSibling) return;
     const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
     button.addEventListener("click", async () => {
@@ -32,11 +40,13 @@
     command.after(button);
   }
 
-  for (const mark of document.querySelectorAll(".oc-grid td a")) {
-    mark.title = mark.parentElement.className.slice(3).replace("-", " ");
+  for (const cell of document.querySelectorAll(".oc-grid td[class]")) {
+    const mark = cell.firstElementChild ?? cell;
+    mark.title = cell.className.slice(3).replace("-", " ");
     mark.ariaLabel = `${mark.title} ${mark.textContent}`;
   }
   document.addEventListener("toggle", fill, true);
+  document.addEventListener("toggle", assemble, true);
   document.addEventListener("toggle", offerCopy, true);
   addEventListener("hashchange", reveal);
   reveal();

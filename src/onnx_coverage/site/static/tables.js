@@ -1,107 +1,61 @@
-/* Tabs, filters and search for the case tables and the support table. The view lives in the address. */
+/* The case tables: a tab for each domain, which share their filters, search, order and page. */
 (() => {
   "use strict";
 
   if (!window.DataTable) {
     // Its CDN is out of reach: show the plain tables.
-    document.documentElement.classList.remove("oc-js");
+    for (const root of document.querySelectorAll(".oc-tables")) root.classList.add("oc-plain");
     return;
   }
 
-  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const { View, element } = window.onnxCoverage;
+  const LENGTHS = [25, 100, 500, -1];
+  const FIRST_COLUMN = 2; // of verdicts
 
-  // Discrepancies sort as numbers, and cells without one come last in both directions.
-  const byNumber = (sign) => (a, b) => (a === "") - (b === "") || sign * (Number(a) - Number(b));
-  DataTable.type("oc-number", { order: { asc: byNumber(1), desc: byNumber(-1) } });
+  // Cells sort by how bad they are. Those that have no figure come last in both directions.
+  const bySeverity = (sign) => (a, b) => (a === "") - (b === "") || sign * ((+a > +b) - (+a < +b));
+  DataTable.type("oc-severity", { order: { asc: bySeverity(1), desc: bySeverity(-1) } });
 
-  /** One table. `describe(row)` gives the facts that `keep(facts, state)` filters on. */
-  function start(table, view, describe, keep) {
-    const facts = Array.from(table.tBodies[0].rows, describe);
-    const api = new DataTable(table, {
-      autoWidth: false,
-      order: [],
-      pageLength: 25,
-      lengthMenu: [25, 100, 500, { label: "All", value: -1 }],
-      layout: { topStart: "search", topEnd: "pageLength" },
-      language: { lengthMenu: "_MENU_ rows", zeroRecords: "Nothing matches here" },
-      columns: Array.from(table.tHead.rows[0].cells, (head) => ({
-        type: head.classList.contains("oc-runtime") ? "oc-number" : "html",
-        orderSequence: ["asc", "desc", ""],
-        searchable: !view.unsearched?.includes(head.cellIndex),
-        orderable: !view.unordered?.includes(head.cellIndex),
-      })),
-    });
-    table.classList.add("oc-ready");
-    Object.assign(table.parentElement, { tabIndex: 0, role: "group", ariaLabel: "Table" });
-    api.search.fixed("filters", (_text, _data, index) => keep(facts[index], view.state));
-    api.on("search", () => api.search() !== (view.state.search ?? "") && view.change({ search: api.search() }, api));
-    return api;
+  function describe(row) {
+    const cells = Array.from(row.cells).slice(FIRST_COLUMN);
+    return {
+      op: row.cells[0].textContent,
+      suite: row.getAttribute("data-suite"),
+      expanded: row.hasAttribute("data-expanded"),
+      statuses: cells.map((cell) => cell.className.slice(3).replace("-", " ")),
+      causes: cells.map((cell) => cell.getAttribute("data-cause")),
+      row,
+    };
   }
 
-  /** The filters of one part of the page, kept in step with its form and with the address. */
-  class View {
-    state = {};
-    tables = [];
-
-    constructor(root) {
-      this.root = root;
-      this.form = root.querySelector("form");
-      this.clear = root.querySelector(".oc-clear");
-      this.form.addEventListener("change", ({ target }) =>
-        this.change({ [target.name]: target.type === "checkbox" ? (target.checked ? "1" : "") : target.value }));
-      this.clear.addEventListener("click", () => {
-        this.show({ domain: this.state.domain });
-        this.remember();
-        this.form.elements[0].focus();
-      });
-    }
-
-    /** `drawing` is a table that is already redrawing for this change. */
-    show(state, drawing) {
-      this.state = Object.fromEntries(Object.entries(state).filter(([, value]) => value));
-      for (const field of this.form.querySelectorAll("[name]")) {
-        if (field.type === "checkbox") field.checked = field.name in this.state;
-        else field.value = this.state[field.name] ?? "";
-      }
-      this.clear.hidden = Object.keys(this.state).every((name) => name === "domain");
-      for (const table of this.tables) if (table !== drawing) table.search(this.state.search ?? "").draw();
-    }
-
-    change(changes, drawing) {
-      this.show({ ...this.state, ...changes }, drawing);
-      this.remember();
-    }
-
-    remember(method = "replaceState") {
-      const query = new URLSearchParams(this.state).toString();
-      history[method](null, "", `${location.pathname}${query && "?"}${query}#${this.root.id}`);
-    }
-
-    open(search) {
-      const known = ["search", "domain", ...Array.from(this.form.elements, (field) => field.name)];
-      this.show(Object.fromEntries([...new URLSearchParams(search)].filter(([name]) => known.includes(name))));
-    }
+  /** A name may be broken between its words, and so need not be within one. */
+  function allowBreaks(cell) {
+    const holder = cell.querySelector("a") ?? cell;
+    const words = holder.textContent.split(/(?<=_)(?=[^_])|(?<=[a-z]{3})(?=[A-Z][a-z])/);
+    holder.replaceChildren(...words.flatMap((word, index) => (index ? [element("wbr"), word] : [word])));
   }
 
   class CaseView extends View {
+    extras = {
+      search: () => true,
+      cause: (id) => Object.hasOwn(this.causes, id),
+      domain: (name) => this.panels.some((panel) => panel.dataset.domain === name),
+      sort: (label) => this.labels.includes(label),
+      order: (way) => ["asc", "desc"].includes(way),
+      page: (number) => /^[1-9]\d*$/.test(number),
+      rows: (number) => LENGTHS.includes(Number(number)),
+    };
+
     constructor(root) {
       super(root);
+      this.causes = JSON.parse(root.querySelector("script[type='application/json']").textContent);
       this.tabs = [...root.querySelectorAll("[role=tab]")];
       this.panels = [...root.querySelectorAll(".oc-panel")];
-      this.hint = root.querySelector(".oc-hint");
-      this.columns = [...root.querySelectorAll(".oc-hint + .oc-panel th[data-label]")]
-        .map((head) => ({ label: head.dataset.label, isRuntime: head.classList.contains("oc-runtime") }));
-      const describe = (row) => {
-        const cells = Array.from(row.cells).slice(2);
-        return {
-          op: row.cells[0].textContent,
-          suite: row.getAttribute("data-suite"),
-          expanded: row.hasAttribute("data-expanded"),
-          statuses: cells.map((cell) => cell.className.slice(3).replace("-", " ")),
-          causes: cells.map((cell) => cell.getAttribute("data-cause")),
-        };
-      };
-      this.tables = this.panels.map((panel) => start(panel.querySelector("table"), this, describe, this.keep));
+      this.heads = [...(this.panels[0]?.querySelectorAll("thead th") ?? [])];
+      this.labels = this.heads.map((head) => head.dataset.label);
+      this.columns = this.heads.slice(FIRST_COLUMN)
+        .map((head) => ({ label: head.dataset.label, heading: head.dataset.heading, isRuntime: head.classList.contains("oc-runtime") }));
+      this.tables = this.panels.map((panel) => this.start(panel.querySelector("table")));
       this.tabs.forEach((tab, index) => {
         this.panels[index].role = "tabpanel";
         this.panels[index].setAttribute("aria-labelledby", tab.id);
@@ -116,151 +70,137 @@
       });
     }
 
-    keep = (row, state) => {
+    start(table) {
+      const facts = Array.from(table.tBodies[0].rows, describe);
+      const api = new DataTable(table, {
+        autoWidth: false,
+        order: [],
+        pageLength: LENGTHS[0],
+        lengthMenu: LENGTHS.map((value) => ({ value, label: value < 0 ? "All" : `${value}` })),
+        layout: { topStart: "search", topEnd: "pageLength" },
+        language: { lengthMenu: "_MENU_ rows", zeroRecords: "Nothing matches here" },
+        columns: this.heads.map((_, index) => index < FIRST_COLUMN
+          ? { type: "html", searchable: false, orderSequence: ["asc", "desc", ""] }
+          : { type: "oc-severity", searchable: false, orderSequence: ["desc", "asc", ""] }),
+      });
+      table.classList.add("oc-ready");
+      Object.assign(table.parentElement, { tabIndex: 0, role: "group", ariaLabel: "Table" }).classList.add("oc-sticky");
+      api.search.fixed("filters", (_text, _data, index) => this.keep(facts[index]));
+      // DataTables would search markup too, so its box only feeds our own filter.
+      const box = api.table().container().querySelector("input[type=search]");
+      box.replaceWith(Object.assign(box.cloneNode(), { oninput: ({ target }) => this.change({ search: target.value }) }));
+      api.on("draw", () => this.follow(api));
+      api.on("page", () => this.isDrawing || api.table().container().scrollIntoView({ behavior: "instant" }));
+      return api;
+    }
+
+    keep(row) {
+      const { state } = this;
       const any = (test) => this.columns.some((column, k) => (!state.column || column.label === state.column) && test(k));
-      const runtime = (test) => this.columns.some((column, k) => column.isRuntime && test(row.statuses[k]));
-      const fails = (status) => !["pass", "skipped", "not measured"].includes(status);
+      const counts = (k) => this.columns[k].isRuntime && !["skipped", "not measured"].includes(row.statuses[k]);
+      const passes = (k) => row.statuses[k] === "pass";
+      const disagrees = (k) => counts(k) && this.columns.some((_, other) => counts(other) && passes(other) !== passes(k));
+      const text = () => (row.text ??= Array.from(row.row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
       return (!state.suite || row.suite === state.suite)
         && (!state.op || row.op === state.op)
         && !(state.unexpanded && row.expanded)
         && (!state.status || any((k) => row.statuses[k] === state.status))
         && (!state.cause || any((k) => row.causes[k] === state.cause))
-        && (!state.failing || any((k) => row.statuses[k] !== "pass"))
-        && (!state.disagree || (runtime((status) => status === "pass") && runtime(fails)));
-    };
+        && (!state.failing || any((k) => !passes(k)))
+        && (!state.disagree || any(disagrees))
+        && this.words.every((word) => text().includes(word));
+    }
+
+    filters() {
+      return super.filters().filter((name) => !["domain", "sort", "order", "page", "rows"].includes(name));
+    }
+
+    choose(index) {
+      this.change({ domain: this.panels[index].dataset.domain });
+      this.tabs[index].focus();
+    }
+
+    /** A link that names no tab opens the first one that has matches. */
+    open(search) {
+      super.open(search);
+      const first = this.counts().findIndex(Boolean);
+      if (!this.state.domain && first > 0) this.show({ ...this.state, domain: this.panels[first].dataset.domain });
+      this.showChosenColumn();
+    }
 
     counts() {
       return this.tables.map((table) => table.page.info().recordsDisplay);
     }
 
-    choose(index) {
-      this.state.domain = this.panels[index].dataset.domain;
-      this.refresh();
+    get current() {
+      return Math.max(0, this.panels.findIndex((panel) => panel.dataset.domain === this.state.domain));
+    }
+
+    /** From the state to the tables. */
+    draw() {
+      const { search = "", sort, order = "asc", rows = LENGTHS[0], page = 1 } = this.state;
+      this.words = search.toLowerCase().match(/"[^"]+"|[^\s"]+/g)?.map((word) => word.replaceAll('"', "")) ?? [];
+      this.isDrawing = true;
+      this.tables.forEach((table, index) => {
+        const box = table.table().container().querySelector("input[type=search]");
+        if (box.value !== search) box.value = search;
+        table.order(sort ? [[this.labels.indexOf(sort), order]] : []).page.len(Number(rows)).draw();
+        if (index === this.current && page > 1) table.page(Math.min(page, table.page.info().pages) - 1).draw("page");
+      });
+      this.isDrawing = false;
+      this.drawTabs();
+    }
+
+    /** From a table that the visitor has sorted or paged to the state. */
+    follow(table) {
+      for (const row of table.table().body().rows) if (row.cells.length > 1) this.dress(row);
+      table.table().node().parentElement.scrollTop = 0;
+      if (this.isDrawing) return;
+      const [column, order] = table.order()[0] ?? [];
+      const { page, length } = table.page.info();
+      const changes = { sort: order && this.labels[column], order, page: page && page + 1, rows: length !== LENGTHS[0] && length };
+      this.state = Object.fromEntries(Object.entries({ ...this.state, ...changes }).filter(([, value]) => value));
       this.remember();
-      this.tabs[index].focus();
     }
 
-    open(search) {
-      super.open(search);
-      // A link that names no tab opens the first one that has matches.
-      const first = this.counts().findIndex(Boolean);
-      if (!this.state.domain && first > 0) this.state.domain = this.panels[first].dataset.domain;
-      this.refresh();
+    /** For a row that is shown. On a phone it is a card: its cells say which column they are, and only a chosen one shows. */
+    dress(row) {
+      const { column, disagree } = this.state;
+      [...row.cells].slice(0, FIRST_COLUMN).forEach(allowBreaks);
+      [...row.cells].slice(FIRST_COLUMN).forEach((cell, k) => {
+        cell.dataset.heading = this.columns[k].heading;
+        cell.toggleAttribute("data-aside", Boolean(column) && !disagree && column !== this.columns[k].label);
+      });
     }
 
-    show(state, drawing) {
-      super.show(state, drawing);
-      this.refresh();
+    showChosenColumn() {
+      const index = this.labels.indexOf(this.state.column, FIRST_COLUMN);
+      const head = this.panels[this.current]?.querySelectorAll("thead th")[index];
+      if (!head) return;
+      const box = head.closest(".oc-sticky");
+      box.scrollLeft += Math.max(0, head.getBoundingClientRect().right - box.getBoundingClientRect().right);
     }
 
-    refresh() {
+    drawTabs() {
+      const button = (textContent, onclick) => element("button", { type: "button", textContent, onclick });
       const counts = this.counts();
-      const current = Math.max(0, this.panels.findIndex((panel) => panel.dataset.domain === this.state.domain));
-      const hint = this.state.cause ? ["Showing the cases with one cause. "] : [];
       const elsewhere = [];
       this.tabs.forEach((tab, index) => {
-        tab.ariaSelected = String(index === current);
-        tab.tabIndex = index === current ? 0 : -1;
+        tab.ariaSelected = String(index === this.current);
+        tab.tabIndex = index === this.current ? 0 : -1;
         tab.lastElementChild.textContent = counts[index];
-        this.panels[index].hidden = index !== current;
-        if (index === current || !counts[index] || this.clear.hidden) return;
-        const textContent = `${counts[index]} in ${this.panels[index].dataset.domain}`;
-        elsewhere.push(element("button", { type: "button", textContent, onclick: () => this.choose(index) }));
+        this.panels[index].hidden = index !== this.current;
+        if (index === this.current || !counts[index] || this.clear.hidden) return;
+        elsewhere.push(button(`${counts[index]} in ${this.panels[index].dataset.domain}`, () => this.choose(index)));
       });
-      if (elsewhere.length) hint.push(counts[current] ? "More matches in other tabs:" : "The matches are in other tabs:");
-      this.hint.replaceChildren(...hint, ...elsewhere);
+      if (this.state.cause) {
+        this.hint.append(`Cause: ${this.causes[this.state.cause]} `, button("Show every cause", () => this.change({ cause: "" })), " ");
+      }
+      if (elsewhere.length) {
+        this.hint.append(counts[this.current] ? "More matches in other tabs:" : "The matches are in other tabs:", ...elsewhere);
+      }
     }
   }
 
-  class SupportView extends View {
-    unsearched = [2, 3];
-    unordered = [2, 3];
-    rows = [];
-
-    constructor(root) {
-      super(root);
-      const describe = (row) => {
-        // The answers of `Report.support`: groups of types, each with its stretches of opsets.
-        const stretches = JSON.parse(row.dataset.answers).flatMap(([types, found]) =>
-          found.map(([first, last, answer, reason]) => ({ types, first, last, answer, reason })));
-        const { runtime, domain } = row.dataset;
-        const limits = JSON.parse(row.dataset.limits);
-        const page = row.querySelector("a")?.getAttribute("href");
-        const facts = { runtime, domain, stretches, limits, page, cell: row.cells[2], prompt: [...row.cells[2].childNodes] };
-        this.rows.push(facts);
-        return facts;
-      };
-      const keep = (row, state) => (!state.runtime || row.runtime === state.runtime)
-        && (!(state.opset || state.type || state.working)
-          || this.matching(row, state).some((stretch) => !state.working || stretch.answer === "yes"));
-      this.tables = [start(root.querySelector(".oc-matrix"), this, describe, keep)];
-    }
-
-    /** The chosen opset is the default domain's. Other domains count theirs apart, so their rows show them all. */
-    opsetFor(row, state) {
-      return row.domain ? undefined : state.opset;
-    }
-
-    matching(row, state) {
-      const opset = this.opsetFor(row, state);
-      return row.stretches.filter(({ first, last, types }) =>
-        (!opset || (first <= opset && opset <= last)) && (!state.type || types.includes(state.type)));
-    }
-
-    show(state, drawing) {
-      super.show(state, drawing);
-      for (const row of this.rows) row.cell.replaceChildren(...this.answers(row, this.state));
-    }
-
-    /** A line for each answer that the choice covers, saying which types or opsets it is for unless they were chosen. */
-    answers(row, state) {
-      if (!state.opset && !state.type) return row.prompt;
-      const opset = this.opsetFor(row, state);
-      const lines = new Map();
-      for (const { types, first, last, answer, reason } of this.matching(row, state)) {
-        const opsets = first === last ? first : `${first}–${last}`;
-        const where = opset ? "" : `at ${row.domain ?? "opset"} ${opsets}`;
-        const key = `${answer} ${where} ${state.type ? reason : ""}`;
-        if (!lines.has(key)) lines.set(key, { answer, where, reason, types: [] });
-        lines.get(key).types.push(...types);
-      }
-      const shown = Array.from(lines.values(), ({ answer, where, reason, types }) => {
-        const details = state.type ? [where, reason] : [where, `in ${types.join(", ")}`];
-        const line = element("div", { className: `oc-${answer}` });
-        const small = element("small", { textContent: details.filter(Boolean).join(": ") });
-        line.append(element("b", { textContent: answer }), " ", small);
-        return line;
-      });
-      for (const [first, last, count] of row.limits) {
-        if (opset && (opset < first || last < opset)) continue;
-        const textContent = `${count} limit${count === 1 ? "" : "s"}${opset ? "" : ` at ${first}–${last}`}`;
-        shown.push(element("div"));
-        shown.at(-1).append(row.page ? element("a", { textContent, href: `${row.page}#limits` }) : textContent);
-      }
-      return shown;
-    }
-  }
-
-  const views = [...document.querySelectorAll(".oc-tables, .oc-support")]
-    .filter((root) => root.querySelector("table.sphinx-datatable"))
-    .map((root) => new (root.matches(".oc-tables") ? CaseView : SupportView)(root));
-  const named = (hash) => views.find((view) => `#${view.root.id}` === hash);
-  const openAddress = () => (named(location.hash) ?? views[0])?.open(location.search);
-
-  for (const view of views) view.show({});
-  if (location.search) openAddress();
-  named(location.hash)?.root.scrollIntoView({ behavior: "instant" });
-  addEventListener("popstate", openAddress);
-
-  // A bar or a cause that leads to this page's own tables filters them without loading the page again.
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest(".oc a[href]");
-    const view = link?.pathname === location.pathname && named(link.hash);
-    if (!view || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    view.open(link.search);
-    view.remember("pushState");
-    view.root.scrollIntoView();
-    view.root.querySelector("[aria-selected=true]").focus({ preventScroll: true });
-  });
+  CaseView.start(".oc-tables");
 })();

@@ -154,7 +154,9 @@ def test_on_a_phone_a_link_to_failures_shows_them(visit, made_up, site):
 
 def test_headers_and_names_stay_in_sight(visit, site):
     page = visit(site.as_uri() + "/index.html?rows=100", width=620)
-    page.locator(".oc-sticky:visible").evaluate("(box) => { box.firstElementChild.style.minWidth = '99em'; box.scrollIntoView(); box.scrollTo(9999, 9999) }")
+    page.locator(".oc-sticky:visible").evaluate(
+        "(box) => { box.firstElementChild.style.minWidth = '99em'; box.scrollIntoView(); box.scrollTo(9999, 9999) }"
+    )
     expect(page.locator("th:visible", has_text="dynamic_shapes").last).to_be_in_viewport()
     name = page.locator(f"{ROWS} td:nth-child(2)").last
     assert abs(name.bounding_box()["x"] - page.locator(".oc-sticky:visible").bounding_box()["x"]) < 2

@@ -88,7 +88,9 @@ def common_opset(available: range) -> int:
 def usual_question(support: Support, operator: OperatorId) -> tuple[int, str]:
     """The opset and type to open with: float at a common opset, or the nearest that the operator has."""
     cells = [
-        (case.opset or 1, case.cell) for case in support.operators[operator] if case.cell and answers_for_type(case)
+        (case.opset or 1, case.cell)
+        for case in support.operators.get(operator, ())
+        if case.cell and answers_for_type(case)
     ]
     if not cells:
         return COMMON_OPSET, "float"

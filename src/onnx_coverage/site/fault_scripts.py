@@ -16,7 +16,7 @@ def pieces(column: Column) -> tuple[str, str] | None:
         description, options = backend.DESCRIPTION, {"backend": name} | options
     if description is None or not description.script:
         return None
-    head = [f"# Seen with {versions([column])!a}.", ""]
+    head = [f"# Seen with {ascii(versions([column]))[1:-1]}.", ""]
     if description.environment:
         head = [*head, "import os", "", f"os.environ.update({dict(description.environment)!r})", ""]
     given = f"options = {options!a}\n" if "options" in description.script else ""

@@ -18,5 +18,6 @@ DESCRIPTION = Description(
     distribution="tract",
     packages=("tract",),
     variables="TRACT_",
-    environment=(("RUST_BACKTRACE", "0"),),  # backtraces make it ten times slower, script=_SCRIPT
+    environment=(("RUST_BACKTRACE", "0"),),  # backtraces make it ten times slower
+    script=_SCRIPT,
 )

@@ -24,6 +24,7 @@
         name: row.cells[0].textContent.toLowerCase(),
         page: row.querySelector("a")?.getAttribute("href"),
         answers: this.data.answers[index],
+        note: row.cells[0].appendChild(element("small")),
       }));
       for (const head of this.heads) {
         head.firstElementChild.addEventListener("click", () => {
@@ -95,8 +96,11 @@
         && (!failing || columns.some((column) => this.lookUp(entry, column, question).answer === "no")));
       if (sorted > 0) entries.sort((a, b) => this.lookUp(a, sorted, question).order - this.lookUp(b, sorted, question).order);
       if (order === "desc") entries.reverse();
+      const isAbsent = (entry) => columns.every((column) => this.lookUp(entry, column, question) === this.data.phrases[0]);
+      if (sorted !== 0) entries.sort((a, b) => isAbsent(a) - isAbsent(b));
       for (const entry of entries) {
         const cells = columns.map((column) => this.cell(entry, this.lookUp(entry, column, question), column, columns.length < 4));
+        entry.note.textContent = isAbsent(entry) ? " no case in this type at this opset" : "";
         entry.row.replaceChildren(entry.head, ...cells);
       }
       this.body.replaceChildren(...entries.map((entry) => entry.row));

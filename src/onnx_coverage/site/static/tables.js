@@ -16,16 +16,28 @@
   const bySeverity = (sign) => (a, b) => (a === "") - (b === "") || sign * ((+a > +b) - (+a < +b));
   DataTable.type("oc-severity", { order: { asc: bySeverity(1), desc: bySeverity(-1) } });
 
-  function describe(row) {
-    const cells = Array.from(row.cells).slice(FIRST_COLUMN);
-    return {
-      op: row.cells[0].textContent,
-      suite: row.getAttribute("data-suite"),
-      expanded: row.hasAttribute("data-expanded"),
-      statuses: cells.map((cell) => cell.className.slice(3).replace("-", " ")),
-      causes: cells.map((cell) => cell.getAttribute("data-cause")),
-      row,
-    };
+  /** What the filters ask of a row as the page came. Most rows are never asked, so each fact is read when needed. */
+  class Case {
+    constructor(row) {
+      this.row = row;
+    }
+
+    status(column) {
+      return this.row.cells[FIRST_COLUMN + column].className.slice(3).replace("-", " ");
+    }
+
+    cause(column) {
+      return this.row.cells[FIRST_COLUMN + column].getAttribute("data-cause");
+    }
+
+    order(index) {
+      const cell = this.row.cells[index];
+      return cell.getAttribute("data-order") ?? cell.textContent;
+    }
+
+    get text() {
+      return (this.lowered ??= Array.from(this.row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
+    }
   }
 
   /** A name may be broken between its words, and so need not be within one. */
@@ -54,7 +66,9 @@
       this.heads = [...(this.panels[0]?.querySelectorAll("thead th") ?? [])];
       this.labels = this.heads.map((head) => head.dataset.label);
       this.columns = this.heads.slice(FIRST_COLUMN)
-        .map((head) => ({ label: head.dataset.label, heading: head.dataset.heading, isRuntime: head.classList.contains("oc-runtime") }));
+        .map((head) => ({ label: head.dataset.label, isRuntime: head.classList.contains("oc-runtime") }));
+      // Each table that is started in sight would have the whole page laid out again.
+      for (const panel of this.panels) panel.hidden = true;
       this.tables = this.panels.map((panel) => this.start(panel.querySelector("table")));
       this.tabs.forEach((tab, index) => {
         this.panels[index].role = "tabpanel";
@@ -71,21 +85,29 @@
     }
 
     start(table) {
-      const facts = Array.from(table.tBodies[0].rows, describe);
+      // DataTables would read every cell before it showed any, so it gets the rows as data, and copies those it shows.
+      const cases = Array.from(table.tBodies[0].rows, (row) => new Case(row));
+      table.tBodies[0].replaceWith(element("tbody"));
       const api = new DataTable(table, {
+        data: cases,
+        createdRow: (row, found) => this.fill(row, found.row),
         autoWidth: false,
         order: [],
         pageLength: LENGTHS[0],
         lengthMenu: LENGTHS.map((value) => ({ value, label: value < 0 ? "All" : `${value}` })),
         layout: { topStart: "search", topEnd: "pageLength" },
         language: { lengthMenu: "_MENU_ rows", zeroRecords: "Nothing matches here" },
-        columns: this.heads.map((_, index) => index < FIRST_COLUMN
-          ? { type: "html", searchable: false, orderSequence: ["asc", "desc", ""] }
-          : { type: "oc-severity", searchable: false, orderSequence: ["desc", "asc", ""] }),
+        columns: this.heads.map((_, index) => ({
+          data: null,
+          render: (_data, purpose, found) => (purpose === "sort" ? found.order(index) : ""),
+          searchable: false,
+          type: index < FIRST_COLUMN ? "string" : "oc-severity",
+          orderSequence: index < FIRST_COLUMN ? ["asc", "desc", ""] : ["desc", "asc", ""],
+        })),
       });
       table.classList.add("oc-ready");
       Object.assign(table.parentElement, { tabIndex: 0, role: "group", ariaLabel: "Table" }).classList.add("oc-sticky");
-      api.search.fixed("filters", (_text, _data, index) => this.keep(facts[index]));
+      api.search.fixed("filters", (_text, _data, index) => this.keep(cases[index]));
       // DataTables would search markup too, so its box only feeds our own filter.
       const box = api.table().container().querySelector("input[type=search]");
       box.replaceWith(Object.assign(box.cloneNode(), { oninput: ({ target }) => this.change({ search: target.value }) }));
@@ -94,21 +116,30 @@
       return api;
     }
 
-    keep(row) {
+    fill(row, source) {
+      Object.assign(row.dataset, source.dataset);
+      [...row.cells].forEach((cell, index) => {
+        cell.className = source.cells[index].className;
+        cell.replaceChildren(...source.cells[index].cloneNode(true).childNodes);
+        if (index < FIRST_COLUMN) allowBreaks(cell);
+        else cell.dataset.heading = this.heads[index].dataset.heading; // for a phone, where each row is a card
+      });
+    }
+
+    keep(found) {
       const { state } = this;
       const any = (test) => this.columns.some((column, k) => (!state.column || column.label === state.column) && test(k));
-      const counts = (k) => this.columns[k].isRuntime && !["skipped", "not measured"].includes(row.statuses[k]);
-      const passes = (k) => row.statuses[k] === "pass";
+      const counts = (k) => this.columns[k].isRuntime && !["skipped", "not measured"].includes(found.status(k));
+      const passes = (k) => found.status(k) === "pass";
       const disagrees = (k) => counts(k) && this.columns.some((_, other) => counts(other) && passes(other) !== passes(k));
-      const text = () => (row.text ??= Array.from(row.row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
-      return (!state.suite || row.suite === state.suite)
-        && (!state.op || row.op === state.op)
-        && !(state.unexpanded && row.expanded)
-        && (!state.status || any((k) => row.statuses[k] === state.status))
-        && (!state.cause || any((k) => row.causes[k] === state.cause))
+      return (!state.suite || found.row.dataset.suite === state.suite)
+        && (!state.op || found.row.cells[0].textContent === state.op)
+        && !(state.unexpanded && "expanded" in found.row.dataset)
+        && (!state.status || any((k) => found.status(k) === state.status))
+        && (!state.cause || any((k) => found.cause(k) === state.cause))
         && (!state.failing || any((k) => !passes(k)))
         && (!state.disagree || any(disagrees))
-        && this.words.every((word) => text().includes(word));
+        && this.words.every((word) => found.text.includes(word));
     }
 
     filters() {
@@ -153,8 +184,8 @@
 
     /** From a table that the visitor has sorted or paged to the state. */
     follow(table) {
-      for (const row of table.table().body().rows) if (row.cells.length > 1) this.dress(row);
-      table.table().node().parentElement.scrollTop = 0;
+      for (const row of table.table().body().rows) this.setAside(row);
+      if (!table.table().node().closest("[hidden]")) table.table().node().parentElement.scrollTop = 0;
       if (this.isDrawing) return;
       const [column, order] = table.order()[0] ?? [];
       const { page, length } = table.page.info();
@@ -163,14 +194,11 @@
       this.remember();
     }
 
-    /** For a row that is shown. On a phone it is a card: its cells say which column they are, and only a chosen one shows. */
-    dress(row) {
+    /** On a phone, a card shows only the chosen column. */
+    setAside(row) {
       const { column, disagree } = this.state;
-      [...row.cells].slice(0, FIRST_COLUMN).forEach(allowBreaks);
-      [...row.cells].slice(FIRST_COLUMN).forEach((cell, k) => {
-        cell.dataset.heading = this.columns[k].heading;
-        cell.toggleAttribute("data-aside", Boolean(column) && !disagree && column !== this.columns[k].label);
-      });
+      this.columns.forEach(({ label }, k) =>
+        row.cells[FIRST_COLUMN + k]?.toggleAttribute("data-aside", Boolean(column) && !disagree && label !== column));
     }
 
     showChosenColumn() {

@@ -73,8 +73,9 @@
         const view = new this(root);
         views.push(view);
         view.open(isAddressed(view) ? location.search : "");
-        if (named(location.hash) === view) root.scrollIntoView({ behavior: "instant" });
       }
+      // What the address names has moved, now that the tables have their size.
+      document.getElementById(location.hash.slice(1))?.scrollIntoView({ behavior: "instant" });
     }
   }
 

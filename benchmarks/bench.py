@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from browser import page_times
+from browser import load_times, page_times
 from huggingface_hub import hf_hub_download
 from interfaces import commands
 from msgspec.structs import replace
@@ -28,6 +28,7 @@ MODELS = {
     "Kokoro, quantized": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx"),
 }
 WEB, WEB_CASES = "1.31.1", "^test_(add|gemm|matmul)"
+RELEASES = ("1.31.1", "1.28.0", "1.24.4", "1.20.1")
 missed = []
 
 
@@ -165,6 +166,20 @@ def in_browser(work: Path, rounds: int) -> None:
         row(f"{len(report.cases):,} cases", *cells, met=load < load_bar and filtering < filter_bar)
 
 
+def with_ten_columns(work: Path, rounds: int) -> None:
+    runtimes = ["onnxruntime", "reference", "openvino", "tract", "opencv", f"onnxruntime-web,version={WEB}"]
+    runtimes += [f"onnxruntime-{version}=onnxruntime,version={version}" for version in RELEASES]
+    words = [f"--suite={suite}" for suite in ("node", "simple", "extra", "matrix", "features", "contrib")]
+    words += [f"--runtime={runtime}" for runtime in runtimes]
+    Command([TOOL, "run", *words, "-o", work / "ten.json"]).time()
+    Command([TOOL, "site", work / "ten.json", "-o", work / "ten"]).time()
+    largest = max((work / "ten/onnx-operators").glob("*.html"), key=lambda path: path.stat().st_size)
+    pages = [*(work / f"ten/{name}.html" for name in ("index", "support", "faults")), largest]
+    header("Ten runtimes", "Usable in", "Bar", "Result")
+    for page, seconds in zip(pages, load_times(pages, rounds), strict=True):
+        row(f"`{page.name}`", f"{seconds:.2f} s", "1 s", met=seconds < 1)
+
+
 def at_scale(work: Path, rounds: int) -> None:
     for copy in range(10):
         Command([TOOL, "cases", "--suite", "node", "--write", work / f"folders/{copy}"], work / "cache").time()
@@ -210,6 +225,7 @@ if __name__ == "__main__":
         "check": checking,
         "web": on_the_web,
         "browser": in_browser,
+        "columns": with_ten_columns,
         "scale": at_scale,
         "interfaces": every_interface,
     }

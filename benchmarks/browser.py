@@ -1,4 +1,4 @@
-"""Times the front page in Chromium."""
+"""Times pages in Chromium."""
 
 import shutil
 from pathlib import Path
@@ -35,3 +35,17 @@ def page_times(index: Path, rounds: int) -> tuple[float, float]:
             filters.append(max(page.evaluate(*action) for action in actions))
             page.close()
     return median(loads) / 1000, median(filters) / 1000
+
+
+def load_times(pages: list[Path], rounds: int) -> list[float]:
+    """Seconds until each page is painted, in a browser that is already running."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def load(path: Path) -> float:
+            with browser.new_page() as page:
+                page.goto(path.as_uri())
+                return page.evaluate(_PAINTED) / 1000
+
+        load(pages[0])
+        return [median(load(path) for _ in range(rounds)) for path in pages]

@@ -32,7 +32,7 @@
 
     order(index) {
       const cell = this.row.cells[index];
-      return cell.getAttribute("data-order") ?? cell.textContent;
+      return index < FIRST_COLUMN ? cell.textContent : cell.getAttribute("data-order") ?? "";
     }
 
     get text() {
@@ -121,8 +121,12 @@
       [...row.cells].forEach((cell, index) => {
         cell.className = source.cells[index].className;
         cell.replaceChildren(...source.cells[index].cloneNode(true).childNodes);
-        if (index < FIRST_COLUMN) allowBreaks(cell);
-        else cell.dataset.heading = this.heads[index].dataset.heading; // for a phone, where each row is a card
+        if (index < FIRST_COLUMN) {
+          allowBreaks(cell);
+          return;
+        }
+        cell.firstChild.replaceWith(element("b", { textContent: cell.firstChild.textContent }));
+        cell.dataset.heading = this.heads[index].dataset.heading; // for a phone, where each row is a card
       });
     }
 

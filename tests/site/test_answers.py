@@ -28,7 +28,7 @@ def table(page):
 
 @pytest.mark.parametrize(
     ("query", "opset", "type_"),
-    [("", 17, "float"), ("?opset=29&type=float16", 29, "float16"), ("?search=float64+11", 11, "double")],
+    [("", 17, "float"), ("?opset=27&type=float16", 27, "float16"), ("?search=float64+11", 11, "double")],
 )
 def test_the_support_page_gives_the_reports_answers(visit, site, sample_report, query, opset, type_):
     shown = table(visit(f"{site.as_uri()}/support.html{query}"))

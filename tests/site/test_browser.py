@@ -65,6 +65,7 @@ def test_from_the_front_page_to_why_a_case_fails(visit, site):
     assert "test_dft: mismatch" in subprocess.check_output(command, shell=True, text=True)
 
 
+@pinned  # an older onnx has too few of these cases for a second page
 def test_order_page_and_length_survive_a_reload_and_back(visit, site):
     page = visit(site / "index.html")
     page.locator("th:visible", has_text="test name").click()

@@ -12,12 +12,12 @@ import matplotlib.pyplot as plt
 
 import onnx_coverage
 
-report = onnx_coverage.run(suites=["features"], filter="^MaxPool_v12_", inference=["none"])
+report = onnx_coverage.run(suites=["features"], filter="^MaxPool_v22_", inference=["none"])
 results = {case.name: case.results["onnxruntime"] for case in report.cases}
 wrong = [case for case in report.cases if results[case.name].status == "mismatch"]
 for case in wrong:
     print(f"{case.feature.words}: {results[case.name].reason}")
-assert results["MaxPool_v12_everyday_use"].passed
+assert results["MaxPool_v22_everyday_use"].passed
 
 # %%
 # Each fault is a small model, which you can put in a bug report.

@@ -107,7 +107,11 @@ def test_three_shards_equal_one_run(node_report):
     shards = [onnx_coverage.run(suites=["node"], shard=f"{index}/3") for index in (3, 1, 2)]
     assert max(len(s.cases) for s in shards) - min(len(s.cases) for s in shards) <= 1
     merged = merge(shards)
-    assert (merged.cases, merged.columns, merged.shard) == (node_report.cases, node_report.columns, None)
+    assert (merged.columns, merged.shard) == (node_report.columns, None)
+    # Each shard keeps a snippet for each of its own faults, so together they have more of them.
+    for joined, whole in zip(merged.cases, node_report.cases, strict=True):
+        assert replace(joined, snippet="") == replace(whole, snippet="")
+        assert joined.snippet == whole.snippet or not whole.snippet
 
 
 def test_two_releases_measured_in_two_environments_become_two_columns():

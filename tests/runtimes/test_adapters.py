@@ -62,6 +62,7 @@ def test_optimize_reaches_the_runtime():
     assert [case.results[label].status for label in ("off", "basic", "some")] == ["pass", "mismatch", "pass"]
 
 
+@pytest.mark.slow
 def test_the_example_runner():
     runner = ROOT / "examples" / "numpy_runner.py"
     report = onnx_coverage.run(suites=["node"], filter="^test_(add|relu)$", runtimes=[f"mine=command,run={runner}"])

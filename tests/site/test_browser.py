@@ -46,6 +46,7 @@ def test_tabs_search_and_sort(visit, site):
 
 
 @pinned
+@pytest.mark.slow
 def test_from_the_front_page_to_why_a_case_fails(visit, site):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site.parents[2])
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

@@ -20,6 +20,7 @@ def rows(table):
     return [[cell.get_text().strip() for cell in row.select("th, td")] for row in table.select("tr")]
 
 
+@pytest.mark.slow
 def test_three_lines_give_the_page_and_rebuilds_follow_the_cases(tmp_path):
     write_case(tmp_path / "cases" / "right")
     write_case(tmp_path / "cases" / "wrong", outputs=[floats(-1, 2.5)])
